@@ -1,0 +1,1 @@
+"""A tile language embedded in Python, and its GPU compiler."""
