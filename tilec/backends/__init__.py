@@ -1,0 +1,1 @@
+"""The shared lowering to per-lane code, and each vendor's emitter."""

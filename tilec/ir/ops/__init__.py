@@ -1,0 +1,18 @@
+"""Every op of the IR."""
+
+from tilec.ir.ops.arguments import Dim, Processors, Require, Scalar, Tensor
+from tilec.ir.ops.control import Check, For, Grid, If, Launch, Print, While
+from tilec.ir.ops.elementwise import Bitcast, Constant, Convert, Elementwise, Live
+from tilec.ir.ops.memory import Access, Atomic, Barrier, Load, Store
+from tilec.ir.ops.products import Dot, Issue, Wait
+from tilec.ir.ops.reductions import Fold, Reduce, Scan
+from tilec.ir.ops.shapes import Broadcast, Butterfly, Concat, Iota, Pad, Relayout, Reshape, Slice, Take, Transpose
+from tilec.ir.ops.shared import Copy, GetEnter, GetExit, PutEnter, PutExit, Read, Ring, Roles, Stage, Turn
+
+__all__ = [
+    "Access", "Atomic", "Barrier", "Bitcast", "Broadcast", "Butterfly", "Check", "Concat", "Constant", "Convert",
+    "Copy", "Dim", "Dot", "Elementwise", "Fold", "For", "GetEnter", "GetExit", "Grid", "If", "Iota", "Issue", "Launch",
+    "Live", "Load", "Pad", "Print", "Processors", "PutEnter", "PutExit", "Read", "Reduce", "Relayout", "Require",
+    "Reshape", "Ring", "Roles", "Scalar", "Scan", "Slice", "Stage", "Store", "Take", "Tensor", "Transpose", "Turn",
+    "Wait", "While",
+]  # fmt: skip

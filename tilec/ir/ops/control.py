@@ -1,0 +1,81 @@
+"""Grids, loops, branches and debugging."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tilec.ir.core import Block, Effect, Op, Value, op
+from tilec.ir.types import Type
+
+
+@op(Effect.ORDERED)
+class Grid(Op):
+    """Runs `body(*indices)` once for each program. No count is negative; an index has its count's type."""
+
+    counts: tuple[Value, ...]
+    body: Block
+
+
+@op(Effect.ORDERED)
+class Launch(Op):
+    """Runs `body(cluster index, cluster count, rank in the cluster)`, all i32, in each block.
+
+    There are `clusters` clusters, or if `persistent` any positive number up to that (no bound if it is None).
+    """
+
+    clusters: Value | None
+    body: Block
+    cluster: int = 1
+    persistent: bool = False
+
+
+@op()
+class For(Op):
+    """Runs `body(trip, *carried)` for trips 0 to `count` - 1, or not at all. The trip has the count's type."""
+
+    count: Value
+    initial: tuple[Value, ...]
+    body: Block
+
+    def result_types(self) -> Sequence[Type]:
+        return [value.type for value in self.initial]
+
+
+@op()
+class While(Op):
+    """Runs `body(*carried)` while a condition holds: `condition` at first, then the body's first yield."""
+
+    condition: Value
+    initial: tuple[Value, ...]
+    body: Block
+
+    def result_types(self) -> Sequence[Type]:
+        return [value.type for value in self.initial]
+
+
+@op()
+class If(Op):
+    """Gives the yields of one of two blocks."""
+
+    condition: Value
+    then: Block
+    otherwise: Block
+
+    def result_types(self) -> Sequence[Type]:
+        return [value.type for value in self.then.yields]
+
+
+@op(Effect.ORDERED)
+class Print(Op):
+    """Prints a label and values."""
+
+    label: str
+    values: tuple[Value, ...]
+
+
+@op(Effect.ORDERED)
+class Check(Op):
+    """Stops the launch unless a scalar condition holds."""
+
+    condition: Value
+    message: str

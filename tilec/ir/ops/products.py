@@ -1,0 +1,59 @@
+"""Matrix products."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tilec.dtypes import DType, f32, f64, i32
+from tilec.ir.core import Effect, Op, Value, op
+from tilec.ir.types import PendingType, TileType, Type
+
+
+def accumulator_type(dtype: DType) -> DType:
+    return i32 if dtype.is_integer else f64 if dtype is f64 else f32
+
+
+@op()
+class Dot(Op):
+    """`accumulator + a @ b`, or `a @ b` alone.
+
+    Once instructions are picked, `unit` is "wgmma", "mma" or "fma", and an operand may be a shared tile, which is
+    read transposed if its flag says so.
+    """
+
+    a: Value
+    b: Value
+    accumulator: Value | None = None
+    unit: str = ""
+    a_transposed: bool = False
+    b_transposed: bool = False
+
+    @property
+    def sizes(self) -> tuple[int, int, int]:
+        """M, N and K."""
+        return self.a.shape[self.a_transposed], self.b.shape[not self.b_transposed], self.b.shape[self.b_transposed]
+
+    def result_types(self) -> Sequence[Type]:
+        return [TileType(self.sizes[:2], accumulator_type(self.a.dtype))]
+
+
+@op(Effect.ORDERED)
+class Issue(Dot):
+    """Starts a product. Products run and retire in the order of issue; the accumulator may itself be in flight.
+
+    It reads its operands until it retires.
+    """
+
+    def result_types(self) -> Sequence[Type]:
+        return [PendingType(self.sizes[:2], accumulator_type(self.a.dtype))]
+
+
+@op(Effect.ORDERED)
+class Wait(Op):
+    """Retires all but the latest `in_flight` issues, and gives the values of `products`, which are among them."""
+
+    products: tuple[Value, ...]
+    in_flight: int = 0
+
+    def result_types(self) -> Sequence[Type]:
+        return [TileType(product.shape, product.dtype) for product in self.products]

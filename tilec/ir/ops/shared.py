@@ -1,0 +1,115 @@
+"""Shared memory, asynchronous references and warp roles.
+
+A ring is first in, first out. Its four brackets each count their own way round it, so a consumer may enter a second
+slot before it exits the first.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tilec.ir.core import Block, Effect, Op, Value, op
+from tilec.ir.ops.memory import Access
+from tilec.ir.types import RingType, SharedType, TileType, Type
+
+
+@op(Effect.ORDERED)
+class Stage(Op):
+    """Writes a tile to shared memory, with zeros in the padding. It lasts until this op runs again."""
+
+    tile: Value
+    type: SharedType
+    offset: int = 0  # in shared memory, once placed
+
+    def result_types(self) -> Sequence[Type]:
+        return [self.type]
+
+
+@op(Effect.ORDERED)
+class Read(Op):
+    """Reads a shared tile into registers."""
+
+    shared: Value
+
+    def result_types(self) -> Sequence[Type]:
+        return [TileType(self.shared.shape, self.shared.dtype)]
+
+
+@op(Effect.ORDERED)
+class Ring(Op):
+    """An asynchronous reference of `depth` slots. With `multicast`, all blocks of a cluster go round it together."""
+
+    type: RingType
+    depth: int = 1
+    multicast: bool = False
+    offset: int = 0  # of its slots in shared memory, once placed
+    barriers: int = 0  # and of its barriers
+
+    def result_types(self) -> Sequence[Type]:
+        return [self.type]
+
+
+def _fields(ring: Value) -> Sequence[Type]:
+    assert isinstance(ring.type, RingType)
+    return ring.type.fields
+
+
+@op(Effect.ORDERED)
+class PutEnter(Op):
+    """Waits for the next slot to be free, and gives its fields to copy into."""
+
+    ring: Value
+
+    def result_types(self) -> Sequence[Type]:
+        return _fields(self.ring)
+
+
+@op(Effect.READS | Effect.ORDERED)
+class Copy(Access):
+    """Starts to fill a field from a tensor. Elements that it does not touch become zero.
+
+    `engine` is "tma" or "lanes". With `multicast`, each block of the cluster fetches a share for all.
+    """
+
+    field: Value
+    engine: str = "tma"
+    multicast: bool = False
+
+
+@op(Effect.ORDERED)
+class PutExit(Op):
+    """Hands the slot over. It is full once its copies have landed."""
+
+    ring: Value
+
+
+@op(Effect.ORDERED)
+class GetEnter(Op):
+    """Waits for the next slot to be full, and gives its fields to read."""
+
+    ring: Value
+
+    def result_types(self) -> Sequence[Type]:
+        return _fields(self.ring)
+
+
+@op(Effect.ORDERED)
+class GetExit(Op):
+    """Frees the oldest slot that was entered. Nothing may still be reading it."""
+
+    ring: Value
+
+
+@op(Effect.ORDERED)
+class Turn(Op):
+    """Staggers the consumer groups: each in turn runs from a "take" to the next "give". It changes no value."""
+
+    kind: str
+
+
+@op(Effect.ORDERED)
+class Roles(Op):
+    """Runs two blocks at once, in different warps. They talk only through rings."""
+
+    producer: Block
+    consumer: Block

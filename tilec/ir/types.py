@@ -1,0 +1,62 @@
+"""The types of IR values."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import prod
+from typing import Literal
+
+from tilec.dtypes import DType
+
+Access = Literal["in", "out", "inout"]
+
+
+@dataclass(frozen=True)
+class TileType:
+    """A tile in registers. A scalar has no axes, and is the same in every thread."""
+
+    shape: tuple[int, ...]
+    dtype: DType
+
+
+@dataclass(frozen=True)
+class PendingType:
+    """A product in flight. It has one use on any path: a `Wait`, the next `Issue`'s accumulator, or a loop's carry."""
+
+    shape: tuple[int, ...]
+    dtype: DType
+
+
+@dataclass(frozen=True)
+class SharedType:
+    """A 2-D tile in shared memory, padded to `padded`, as swizzled panels of `width` bytes along axis `inner`."""
+
+    shape: tuple[int, ...]
+    dtype: DType
+    padded: tuple[int, ...]
+    inner: int
+    width: int
+
+    @property
+    def bytes(self) -> int:
+        return prod(self.padded) * self.dtype.bytes
+
+
+@dataclass(frozen=True)
+class TensorType:
+    """An argument in global memory, and what the kernel is specialised on."""
+
+    dtype: DType
+    access: Access
+    unit_axis: int | None = None  # an axis whose stride is 1
+    aligned: bool = False  # it has a unit axis and elements; base and other strides are positive multiples of 16 bytes
+
+
+@dataclass(frozen=True)
+class RingType:
+    """An asynchronous reference. Each slot holds one tile for each field."""
+
+    fields: tuple[SharedType, ...]
+
+
+Type = TileType | PendingType | SharedType | TensorType | RingType

@@ -1,0 +1,25 @@
+"""What every pass is given."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from tilec.errors import UNKNOWN, Location
+from tilec.explanation import Note
+from tilec.options import Options
+from tilec.targets.target import Target
+
+
+@dataclass
+class Context:
+    """The chip, the user's pins, and a record of choices."""
+
+    target: Target
+    options: Options
+    notes: list[Note] = field(default_factory=list)
+
+    def note(self, topic: str, text: str, location: Location = UNKNOWN, **details: Any) -> None:
+        note = Note(topic, text, location, details)
+        if note not in self.notes:
+            self.notes.append(note)

@@ -1,0 +1,1 @@
+"""Each chip as data."""
