@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
+
+from tilec import numerics
 from tilec.dtypes import DType, bool_, i32
 from tilec.ir.core import Op, Value, op
 from tilec.ir.types import TileType, Type
 
-COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
+COMPARISONS = numerics.COMPARISONS
 
 
 @op()
@@ -20,6 +23,9 @@ class Constant(Op):
 
     def result_types(self) -> Sequence[Type]:
         return [TileType((), self.dtype)]
+
+    def evaluate(self) -> np.ndarray:
+        return numerics.to_array(self.value, self.dtype)
 
 
 @op()
@@ -38,6 +44,9 @@ class Elementwise(Op):
         last = self.args[-1]
         return [TileType(last.shape, bool_ if self.kind in COMPARISONS else last.dtype)]
 
+    def evaluate(self, *args: np.ndarray) -> np.ndarray:
+        return numerics.apply(self.kind, self.args[-1].dtype, *args)
+
 
 @op()
 class Convert(Op):
@@ -48,6 +57,9 @@ class Convert(Op):
 
     def result_types(self) -> Sequence[Type]:
         return [TileType(self.tile.shape, self.dtype)]
+
+    def evaluate(self, tile: np.ndarray) -> np.ndarray:
+        return numerics.convert(tile, self.tile.dtype, self.dtype)
 
 
 @op()
@@ -60,6 +72,9 @@ class Bitcast(Op):
     def result_types(self) -> Sequence[Type]:
         return [TileType(self.tile.shape, self.dtype)]
 
+    def evaluate(self, tile: np.ndarray) -> np.ndarray:
+        return numerics.bitcast(tile, self.tile.dtype, self.dtype)
+
 
 @op()
 class Live(Op):
@@ -71,3 +86,6 @@ class Live(Op):
 
     def result_types(self) -> Sequence[Type]:
         return [TileType((), i32)]
+
+    def evaluate(self, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
+        return np.array(min(max(int(stop) - int(start), 0), self.size), np.int32)

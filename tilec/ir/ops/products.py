@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
+
+from tilec import numerics
 from tilec.dtypes import DType, f32, f64, i32
 from tilec.ir.core import Effect, Op, Value, op
 from tilec.ir.types import PendingType, TileType, Type
@@ -35,6 +38,16 @@ class Dot(Op):
 
     def result_types(self) -> Sequence[Type]:
         return [TileType(self.sizes[:2], accumulator_type(self.a.dtype))]
+
+    def evaluate(self, a: np.ndarray, b: np.ndarray, accumulator: np.ndarray | None = None) -> np.ndarray:
+        total = self.result.dtype
+        # NumPy's integer product is slow, and sums of products of bytes are exact in f64.
+        work = f64 if total is i32 and max(self.a.dtype.bits, self.b.dtype.bits) <= 8 else total
+        a, b = numerics.convert(a, self.a.dtype, work), numerics.convert(b, self.b.dtype, work)
+        product = (a.T if self.a_transposed else a) @ (b.T if self.b_transposed else b)
+        if work is not total:
+            product = product.astype(np.int64).astype(np.int32)
+        return product if accumulator is None else accumulator + product
 
 
 @op(Effect.ORDERED)

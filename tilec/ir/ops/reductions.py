@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
+
+from tilec import numerics
 from tilec.ir.core import Block, Op, Value, op
 from tilec.ir.types import TileType, Type
 
@@ -22,6 +25,14 @@ class Reduce(Op):
 
     def result_types(self) -> Sequence[Type]:
         return [_without_axis(self.tile, self.axis)]
+
+    def evaluate(self, tile: np.ndarray) -> np.ndarray:
+        lanes = np.moveaxis(tile, self.axis, 0)
+        while len(lanes) > 1:
+            half = len(lanes) // 2
+            merged = numerics.apply(self.kind, self.tile.dtype, lanes[:half], lanes[half : 2 * half])
+            lanes = np.concatenate([merged, lanes[-1:]]) if len(lanes) % 2 else merged
+        return lanes[0, ...]
 
 
 @op()

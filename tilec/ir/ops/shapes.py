@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from tilec.dtypes import i32
 from tilec.ir.core import Op, Value, op
 from tilec.ir.types import TileType, Type
@@ -18,6 +20,9 @@ class Iota(Op):
     def result_types(self) -> Sequence[Type]:
         return [TileType((self.size,), i32)]
 
+    def evaluate(self) -> np.ndarray:
+        return np.arange(self.size, dtype=np.int32)
+
 
 @op()
 class Broadcast(Op):
@@ -28,6 +33,11 @@ class Broadcast(Op):
 
     def result_types(self) -> Sequence[Type]:
         return [TileType(self.shape, self.tile.dtype)]
+
+    def evaluate(self, tile: np.ndarray) -> np.ndarray:
+        result = np.empty(self.shape, tile.dtype)
+        result[...] = tile
+        return result
 
 
 @op()
@@ -40,6 +50,9 @@ class Reshape(Op):
     def result_types(self) -> Sequence[Type]:
         return [TileType(self.shape, self.tile.dtype)]
 
+    def evaluate(self, tile: np.ndarray) -> np.ndarray:
+        return tile.reshape(self.shape)
+
 
 @op()
 class Transpose(Op):
@@ -50,6 +63,9 @@ class Transpose(Op):
 
     def result_types(self) -> Sequence[Type]:
         return [TileType(tuple(self.tile.shape[axis] for axis in self.axes), self.tile.dtype)]
+
+    def evaluate(self, tile: np.ndarray) -> np.ndarray:
+        return tile.transpose(self.axes)
 
 
 @op()
@@ -64,6 +80,10 @@ class Slice(Op):
     def result_types(self) -> Sequence[Type]:
         return [TileType(self.shape, self.tile.dtype)]
 
+    def evaluate(self, tile: np.ndarray) -> np.ndarray:
+        runs = zip(self.starts, self.steps, self.shape)
+        return tile[np.ix_(*(start + step * np.arange(size) for start, step, size in runs))]
+
 
 @op()
 class Concat(Op):
@@ -77,6 +97,9 @@ class Concat(Op):
         shape[self.axis] = sum(tile.shape[self.axis] for tile in self.tiles)
         return [TileType(tuple(shape), self.tiles[0].dtype)]
 
+    def evaluate(self, *tiles: np.ndarray) -> np.ndarray:
+        return np.concatenate(tiles, self.axis)
+
 
 @op()
 class Take(Op):
@@ -89,6 +112,11 @@ class Take(Op):
     def result_types(self) -> Sequence[Type]:
         return [TileType(self.lanes.shape, self.tile.dtype)]
 
+    def evaluate(self, tile: np.ndarray, lanes: np.ndarray) -> np.ndarray:
+        inside = (lanes >= 0) & (lanes < tile.shape[self.axis])
+        taken = np.take_along_axis(tile, np.where(inside, lanes, 0), self.axis)
+        return np.where(inside, taken, np.zeros((), tile.dtype))
+
 
 @op()
 class Butterfly(Op):
@@ -100,6 +128,9 @@ class Butterfly(Op):
 
     def result_types(self) -> Sequence[Type]:
         return [self.tile.type]
+
+    def evaluate(self, tile: np.ndarray) -> np.ndarray:
+        return tile.take(np.arange(tile.shape[self.axis]) ^ self.mask, self.axis)
 
 
 @op()
@@ -114,6 +145,13 @@ class Pad(Op):
     def result_types(self) -> Sequence[Type]:
         return [self.tile.type]
 
+    def evaluate(self, tile: np.ndarray, live: np.ndarray, value: np.ndarray) -> np.ndarray:
+        if int(live) >= tile.shape[self.axis]:
+            return tile
+        padded = tile.copy()
+        padded.swapaxes(0, self.axis)[max(int(live), 0) :] = value
+        return padded
+
 
 @op()
 class Relayout(Op):
@@ -123,3 +161,6 @@ class Relayout(Op):
 
     def result_types(self) -> Sequence[Type]:
         return [self.tile.type]
+
+    def evaluate(self, tile: np.ndarray) -> np.ndarray:
+        return tile
