@@ -60,7 +60,7 @@ def _is_box(op: Access) -> bool:
 def _locate_box(op: Access, machine: Machine) -> Callable[[], Touched]:
     """The common place that slices can name."""
     values = machine.values
-    axes = [
+    axes: list[tuple[Any, ...]] = [
         (start, step, size, *((None, None) if run is None else (op.shape[run], op.lives[run])))
         for start, run, step, size in zip(op.starts, op.runs, op.steps, values[op.tensor].shape)
     ]
