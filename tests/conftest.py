@@ -1,0 +1,126 @@
+"""Runs each case that takes the `run` fixture on several engines:  pytest --engine ENGINE [--engine ENGINE ...]
+
+interpreter      NumPy arrays in the interpreter
+compile:TARGET   the same, and the kernel must also assemble for TARGET
+sim:TARGET       the code emitted for TARGET, on the simulator
+cuda             on the GPU, through PyTorch tensors with the same strides and alignment
+cuda:sm_80       the same, running sm_80 PTX even on a later chip
+"""
+
+import functools
+
+import numpy as np
+import pytest
+
+DEFAULT_ENGINES = ["interpreter", "sim:sm_90a", "cuda"]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--engine", action="append", help=f"where `run` launches (default: {' '.join(DEFAULT_ENGINES)})")
+    parser.addoption("--long", action="store_true", help="also run the tests marked `long`")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "long: a sweep or a slow check, which runs only with --long")
+    for engine in config.getoption("--engine") or ():
+        if engine not in ("interpreter", "cuda", "cuda:sm_80") and not engine.startswith(("compile:", "sim:")):
+            raise pytest.UsageError(f"unknown engine {engine!r}\n{__doc__}")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--long"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("long")])
+        items[:] = [item for item in items if not item.get_closest_marker("long")]
+
+
+def pytest_generate_tests(metafunc):
+    if "engine" in metafunc.fixturenames:
+        metafunc.parametrize("engine", metafunc.config.getoption("--engine") or DEFAULT_ENGINES)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@functools.cache
+def why_no_gpu():
+    from tilec.errors import DeviceError
+    from tilec.runtime import cuda
+
+    try:
+        cuda.cuda_driver(0)
+        import torch
+    except (DeviceError, ImportError) as error:
+        return str(error).partition(". ")[0]
+    return None if torch.cuda.is_available() else "this PyTorch has no CUDA"
+
+
+@pytest.fixture
+def gpu():
+    """PyTorch, where it has a GPU that tilec can use. Elsewhere the test is skipped."""
+    if reason := why_no_gpu():
+        pytest.skip(f"needs an NVIDIA GPU and PyTorch: {reason}")
+    import torch
+
+    return torch
+
+
+@pytest.fixture
+def run(engine, request, monkeypatch):
+    """`run(kernel, *arguments, **constants)` launches, leaving results in the NumPy arrays."""
+    from tilec import tile
+    from tilec.runtime import cuda
+
+    kind, _, target = engine.partition(":")
+    torch = request.getfixturevalue("gpu") if kind == "cuda" else None
+    if kind == "cuda" and target:
+        monkeypatch.setattr(cuda, "cuda_driver", portable_driver)
+
+    def launch(kernel, *arguments, **constants):
+        if kind == "cuda":
+            return launch_on_gpu(torch, kernel, arguments, constants)
+        if kind == "sim":
+            with tile.simulate(target):
+                return kernel(*arguments, **constants)
+        if kind == "compile":
+            assert kernel.compile(*arguments, target=target, **constants).binary
+        return kernel(*arguments, **constants)
+
+    return launch
+
+
+@functools.cache
+def portable_driver(ordinal):
+    from tilec.runtime.cuda import CudaDriver
+
+    return CudaDriver(ordinal, portable=True)
+
+
+def launch_on_gpu(torch, kernel, arguments, constants):
+    """Copies each array's whole allocation, so that views keep their strides, alignment and neighbours."""
+    buffers = {}
+
+    def place(array):
+        if not isinstance(array, np.ndarray):
+            return array
+        if min(array.strides, default=0) < 0:
+            pytest.skip("PyTorch has no negative strides")
+        size, dtype = array.itemsize, getattr(torch, array.dtype.name)
+        if array.size == 0:
+            return torch.empty(array.shape, dtype=dtype, device="cuda")
+        owner = array
+        while getattr(owner, "base", None) is not None:
+            owner = owner.base
+        host = owner.ravel(order="K").view(np.uint8)
+        if id(owner) not in buffers:
+            buffers[id(owner)] = host, torch.tensor(host, device="cuda")
+        offset = (array.ctypes.data - host.ctypes.data) // size
+        return buffers[id(owner)][1].view(dtype).as_strided(array.shape, [s // size for s in array.strides], offset)
+
+    try:
+        kernel(*map(place, arguments), **constants)
+    finally:  # Also after a refusal, which must have written nothing.
+        for host, device in buffers.values():
+            if host.flags.writeable:
+                host[:] = device.cpu().numpy()

@@ -1,0 +1,1 @@
+"""Checks arguments, compiles on demand, and launches."""

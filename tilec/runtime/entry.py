@@ -1,0 +1,87 @@
+"""What kernels and ops have in common: a signature, pinned options, and reading a call's arguments."""
+
+from __future__ import annotations
+
+import copy
+import functools
+from collections.abc import Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+from tilec.language.signature import Definition, ScalarParameter, TensorParameter
+from tilec.options import Options
+from tilec.runtime.arguments import scalar_reader
+from tilec.runtime.arrays import Array
+from tilec.runtime.frameworks import describe, framework_of, leader
+from tilec.runtime.overlap import Separation
+from tilec.targets.target import Target
+
+if TYPE_CHECKING:
+    from tilec.compiler import Compiled
+
+
+@dataclass(frozen=True)
+class Compilation:
+    """An op's `.compile` in progress: its launches are compiled, and not run."""
+
+    target: Target
+    kernels: list[Compiled]
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The op whose body is running."""
+
+    options: Options
+    leader: Any  # the argument beside which workspace is allocated
+    compilation: Compilation | None
+
+
+current_scope: ContextVar[Scope | None] = ContextVar("scope", default=None)
+
+
+class Entry:
+    """Something to launch."""
+
+    def __init__(self, definition: Definition) -> None:
+        functools.update_wrapper(self, definition.function)  # type: ignore[arg-type]
+        self.definition = definition
+        self.options = Options()
+        numbered = list(enumerate(definition.parameters))
+        self._count = len(numbered)
+        self._tensors = [(i, p.name) for i, p in numbered if isinstance(p, TensorParameter)]
+        self._scalars = [
+            (i, ("scalar", p.name), scalar_reader(p.name, p.dtype))
+            for i, p in numbered
+            if isinstance(p, ScalarParameter)
+        ]
+        self._written = {p.name: p.annotation.access != "in" for p in definition.tensors}
+
+    def __repr__(self) -> str:
+        return f"<tile.{type(self).__name__.lower()} {self.definition.name} at {self.definition.location}>"
+
+    def with_options(self, /, **choices: Any) -> Self:
+        """A copy with some of the compiler's choices pinned: stages, warps, cluster, schedule, fast_accumulate."""
+        pinned = copy.copy(self)
+        pinned.options = self.options.pin(**choices)
+        return pinned
+
+    def _options_in(self, scope: Scope | None) -> Options:
+        """An op's pins reach what it launches, unless that has its own."""
+        return _merge(scope.options, self.options) if scope else self.options
+
+    def _read_tensors(self, args: Sequence[Any]) -> tuple[list[Array | None], Any, int]:
+        """The arrays, the one that leads, and its stream."""
+        first = leader([args[i] for i, _ in self._tensors])
+        stream = framework_of(type(first)).stream(first)
+        arrays = [None if args[i] is None else describe(name, args[i], stream) for i, name in self._tensors]
+        return arrays, first, stream
+
+    def _separation(self, arrays: Sequence[Array | None]) -> Separation:
+        return Separation(list(self._written), arrays, list(self._written.values()))
+
+
+@functools.lru_cache(maxsize=256)
+def _merge(outer: Options, inner: Options) -> Options:
+    return outer.pin(**inner.pinned())

@@ -1,0 +1,191 @@
+"""`@tile.kernel`: the path from a call to a launch."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from tilec.ir.types import TensorType
+from tilec.language.signature import Definition, define
+from tilec.language.source import remember
+from tilec.language.specialisation import ALIGNMENT, Specialisation, constant_key, specialise, tensor_type
+from tilec.options import Options
+from tilec.runtime import cuda
+from tilec.runtime.arguments import arrange, bind_constants, bind_sizes, check_memory, check_whole_elements
+from tilec.runtime.arrays import HOST, Array, numpy_view
+from tilec.runtime.driver import Driver
+from tilec.runtime.entry import Entry, current_scope
+from tilec.runtime.launcher import Launcher, Leaf, Leaves
+from tilec.runtime.overlap import Separation
+from tilec.runtime.simulation import current_simulation
+from tilec.runtime.variant import Requirement, Variant
+from tilec.targets.target import Target, target_named
+
+if TYPE_CHECKING:
+    from tilec.compiler import Compiled
+
+PREPARED_KEPT, LAUNCHERS_KEPT = 1024, 128
+
+Run = Callable[[Leaves, Sequence[Array | None], int], None]
+
+
+class Prepared(NamedTuple):
+    """What holds for every call with the same constants and options, and arrays that differ only in address."""
+
+    changed: Callable[[], bool]
+    leaves: dict[Leaf, Any]
+    addresses: list[tuple[int, Leaf]]
+    separation: Separation
+    requirements: list[Requirement]  # those on run-time scalars
+    run: Run
+
+
+class Kernel(Entry):
+    """A kernel. Call it to launch it."""
+
+    def __init__(self, definition: Definition) -> None:
+        super().__init__(definition)
+        # Copies made by `with_options` share these.
+        self._variants: dict[Specialisation, Variant] = {}
+        self._launchers: dict[tuple[Variant, Driver, Options], Launcher] = {}
+        self._prepared: dict[Hashable, Prepared] = {}
+
+    def __call__(self, /, *args: Any, **keywords: Any) -> None:
+        if len(args) != self._count:
+            args, keywords = arrange(self.definition, args, keywords)
+        scope = current_scope.get()
+        options = self._options_in(scope)
+        if scope and scope.compilation:
+            scope.compilation.kernels.append(self._compile(args, keywords, scope.compilation.target, options))
+            return
+        arrays, _, stream = self._read_tensors(args)
+        driver = _driver_for(arrays)
+        forms = [array and (array[:5], array.address % ALIGNMENT) for array in arrays]
+        try:
+            key = (driver, options, *forms, *[(name, constant_key(value)) for name, value in keywords.items()])
+            prepared = self._prepared.get(key)
+        except (TypeError, RecursionError):
+            bind_constants(self.definition, keywords)  # names the constant that is at fault
+            raise
+        if prepared is None or prepared.changed():
+            prepared = _keep(self._prepared, key, self._prepare(args, arrays, keywords, driver, options), PREPARED_KEPT)
+        prepared.separation.check(arrays)  # type: ignore[arg-type]
+        leaves = prepared.leaves.copy()
+        for i, leaf in prepared.addresses:
+            leaves[leaf] = arrays[i].address  # type: ignore[union-attr]
+        for i, leaf, read in self._scalars:
+            leaves[leaf] = read(args[i])
+        for requirement in prepared.requirements:
+            requirement.check(leaves)
+        prepared.run(leaves, arrays, stream)
+
+    def compile(self, /, *args: Any, target: str | None = None, **keywords: Any) -> Compiled:
+        """Compiles for arguments like these, and runs nothing. `tile.like` may stand in for any array.
+
+        The target defaults to that of the arguments' GPU or of the current simulation, and otherwise to sm_90a.
+        """
+        args, keywords = arrange(self.definition, args, keywords)
+        return self._compile(args, keywords, choose_target(target, self._read_tensors(args)[0]), self.options)
+
+    def _compile(self, args: tuple, keywords: dict[str, Any], target: Target, options: Options) -> Compiled:
+        arrays, _, _ = self._read_tensors(args)
+        constants = bind_constants(self.definition, keywords)
+        sizes = bind_sizes(self.definition, arrays, constants)
+        check_whole_elements(self.definition, arrays)
+        leaves = self._leaves(args, arrays, sizes)
+        variant = self._variant(arrays, constants, sizes)
+        for requirement in variant.requirements:
+            if all(leaf in leaves for leaf in requirement.leaves):
+                requirement.check(leaves)
+        return variant.compiled(target, options)
+
+    def _prepare(
+        self, args: tuple, arrays: list[Array | None], keywords: dict[str, Any], driver: Driver | None, options: Options
+    ) -> Prepared:
+        constants = bind_constants(self.definition, keywords)
+        sizes = bind_sizes(self.definition, arrays, constants)
+        check_memory(self.definition, arrays)
+        if driver:
+            check_whole_elements(self.definition, arrays)
+        separation = self._separation(arrays)
+        separation.check(arrays)  # type: ignore[arg-type]
+        leaves = self._leaves(args, arrays, sizes)
+        leaves["processors", None] = driver.processors if driver else 1
+        variant = self._variant(arrays, constants, sizes)
+        for requirement in variant.requirements:
+            requirement.check(leaves)
+        run = self._launcher(variant, driver, options).prepare(leaves) if driver else self._interpreter(variant)
+        addresses: list[tuple[int, Leaf]] = [(i, ("address", n)) for i, n in enumerate(self._written) if arrays[i]]
+        varying = [requirement for requirement in variant.requirements if requirement.varies]
+        return Prepared(variant.traced.changed, leaves, addresses, separation, varying, run)
+
+    def _leaves(self, args: tuple, arrays: Sequence[Array | None], sizes: dict[str, int]) -> dict[Leaf, Any]:
+        leaves: dict[Leaf, Any] = {("dim", name): size for name, size in sizes.items()}
+        leaves.update((leaf, read(args[i])) for i, leaf, read in self._scalars)
+        for name, array in zip(self._written, arrays):
+            if array:
+                leaves.update((("stride", (name, axis)), step) for axis, step in enumerate(_element_strides(array)))
+        return leaves
+
+    def _variant(self, arrays: Sequence[Array | None], constants: dict[str, Any], sizes: dict[str, int]) -> Variant:
+        types: dict[str, TensorType | None] = {
+            p.name: a and tensor_type(a.dtype, p.annotation.access, a.shape, _element_strides(a), a.address)
+            for p, a in zip(self.definition.tensors, arrays)
+        }
+        largest = max((size for array in arrays if array for size in array.shape), default=0)
+        specialisation = specialise(self.definition, constants, sizes, types, largest)
+        variant = self._variants.get(specialisation)
+        if variant is None or variant.traced.changed():
+            variant = self._variants[specialisation] = Variant(self.definition, specialisation)
+        return variant
+
+    def _launcher(self, variant: Variant, driver: Driver, options: Options) -> Launcher:
+        if launcher := self._launchers.get((variant, driver, options)):
+            return launcher
+        compiled = variant.compiled(driver.target, options)
+        launcher = Launcher(compiled.plan, driver.load(compiled), driver, self._written)
+        return _keep(self._launchers, (variant, driver, options), launcher, LAUNCHERS_KEPT)
+
+    def _interpreter(self, variant: Variant) -> Run:
+        from tilec.interpreter.run import interpret
+
+        def run(leaves: Leaves, arrays: Sequence[Array | None], stream: int) -> None:
+            tensors = {name: numpy_view(array) for name, array in zip(self._written, arrays) if array}
+            values = {name: value for (kind, name), value in leaves.items() if kind in ("dim", "scalar")}
+            interpret(variant.traced.kernel, tensors, values)
+
+        return run
+
+
+def _element_strides(array: Array) -> list[int]:
+    """An axis with under two elements never steps, so it gets 0, which is a multiple of anything."""
+    return [stride // array.dtype.bytes if size > 1 else 0 for size, stride in zip(array.shape, array.strides)]
+
+
+def _driver_for(arrays: Sequence[Array | None]) -> Driver | None:
+    """None stands for the interpreter."""
+    for array in arrays:
+        if array:
+            if array.device > HOST:
+                return cuda.cuda_driver(array.device)
+            break
+    return current_simulation.get()
+
+
+def choose_target(name: str | None, arrays: Sequence[Array | None]) -> Target:
+    driver = _driver_for(arrays) if name is None else None
+    return driver.target if driver else target_named("sm_90a" if name is None else name)
+
+
+def _keep(cache: dict, key: Hashable, value: Any, limit: int) -> Any:
+    if len(cache) >= limit:
+        cache.clear()
+    cache[key] = value
+    return value
+
+
+def kernel(function: Callable[..., Any]) -> Kernel:
+    """Makes a kernel of a function. Each call checks the arguments against its signature, then launches."""
+    definition = define(function)
+    remember(definition.function)
+    return Kernel(definition)

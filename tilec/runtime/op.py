@@ -1,0 +1,125 @@
+"""`@tile.op` and `tile.scratch`: several launches behind one signature."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from types import CellType, CodeType, FunctionType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tilec.errors import ArgumentError
+from tilec.explanation import Explanation
+from tilec.language.signature import Definition, Symbol, closure_values, define, dims_in, evaluate_size
+from tilec.runtime.arguments import arrange, bind_constants, bind_sizes, check_memory
+from tilec.runtime.entry import Compilation, Entry, Scope, current_scope
+from tilec.runtime.frameworks import allocate
+from tilec.runtime.kernel import choose_target
+
+if TYPE_CHECKING:
+    from tilec.compiler import Compiled
+
+
+@dataclass(frozen=True)
+class CompiledOp:
+    """The kernels that an op launches for some arguments, in order."""
+
+    name: str
+    target: str
+    kernels: tuple[Compiled, ...]
+
+    @property
+    def asm(self) -> str:
+        return "\n".join(kernel.asm for kernel in self.kernels)
+
+    @property
+    def binary(self) -> tuple[bytes, ...]:
+        return tuple(kernel.binary for kernel in self.kernels)
+
+    @property
+    def stages(self) -> dict[str, str]:
+        names = dict.fromkeys(name for kernel in self.kernels for name in kernel.stages)
+        return {name: "\n".join(k.stages[name] for k in self.kernels if name in k.stages) for name in names}
+
+    def explain(self) -> Explanation:
+        parts = [kernel.explain() for kernel in self.kernels]
+        notes = [replace(note, topic=f"{part.kernel}: {note.topic}") for part in parts for note in part.notes]
+        return Explanation(self.name, self.target, notes)
+
+
+class Op(Entry):
+    """A host function that launches kernels. Call it as you would a kernel."""
+
+    def __init__(self, definition: Definition) -> None:
+        super().__init__(definition)
+        self._names = list(dict.fromkeys(_global_names(definition.function.__code__)))
+
+    def __call__(self, /, *args: Any, **keywords: Any) -> None:
+        scope = current_scope.get()
+        self._run(*arrange(self.definition, args, keywords), scope.compilation if scope else None)
+
+    def compile(self, /, *args: Any, target: str | None = None, **keywords: Any) -> CompiledOp:
+        """Compiles each kernel that a call with arguments like these would launch, and runs none."""
+        args, keywords = arrange(self.definition, args, keywords)
+        compilation = Compilation(choose_target(target, self._read_tensors(args)[0]), [])
+        self._run(args, keywords, compilation)
+        return CompiledOp(self.definition.name, compilation.target.name, tuple(compilation.kernels))
+
+    def _run(self, args: tuple, keywords: dict[str, Any], compilation: Compilation | None) -> None:
+        arrays, leader, _ = self._read_tensors(args)
+        constants = bind_constants(self.definition, keywords)
+        sizes = bind_sizes(self.definition, arrays, constants)
+        if not compilation:
+            check_memory(self.definition, arrays)
+            self._separation(arrays).check(arrays)  # type: ignore[arg-type]
+        values = list(args)
+        for i, _, read in self._scalars:
+            values[i] = read(args[i])
+        constants.update((name, sizes[name]) for name in constants if name in sizes)
+        leader = np.empty(0) if leader is None else leader
+        token = current_scope.set(Scope(self._options_in(current_scope.get()), leader, compilation))
+        try:
+            self._with_sizes(sizes)(*values, **constants)
+        finally:
+            current_scope.reset(token)
+
+    def _with_sizes(self, sizes: dict[str, int]) -> FunctionType:
+        """The function, seeing an int wherever its globals or its closure hold a dim of its signature."""
+        function = self.definition.function
+
+        def known(value: Any) -> bool:
+            return isinstance(value, Symbol) and all(dim.name in sizes for dim in dims_in(value))
+
+        scope, free = function.__globals__, closure_values(function)
+        scope = scope | {name: evaluate_size(scope[name], sizes) for name in self._names if known(scope.get(name))}
+        cells = tuple(
+            CellType(evaluate_size(free[name], sizes)) if known(free.get(name)) else cell
+            for name, cell in zip(function.__code__.co_freevars, function.__closure__ or ())
+        )
+        return FunctionType(function.__code__, scope, function.__name__, None, cells)
+
+
+def _global_names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _global_names(inner)
+
+
+def op(function: Callable[..., Any]) -> Op:
+    """Makes an op of a host function with a kernel's kind of signature. In its body each dim is an int."""
+    return Op(define(function))
+
+
+def scratch(shape: Any, dtype: Any, zeroed: bool | str = False) -> Any:
+    """Workspace for the rest of an op's call, in its arguments' framework and on their device.
+
+    With `zeroed=True` it starts as zeros. So it does with `zeroed="once"`, where the kernels promise to leave it so.
+    """
+    scope = current_scope.get()
+    if scope is None:
+        raise ArgumentError("`tile.scratch` works only in the body of a `@tile.op`")
+    if not isinstance(zeroed, bool) and not (isinstance(zeroed, str) and zeroed == "once"):
+        raise ArgumentError(f'`zeroed` must be True, False or "once", not {zeroed!r}')
+    return allocate(scope.leader, shape, dtype, zeroed=bool(zeroed))
