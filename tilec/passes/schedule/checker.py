@@ -1,0 +1,101 @@
+"""Checks schedules by counting, with none of the solver's encoding. Each function lists what is wrong."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+
+from tilec.passes.schedule.order import Order
+from tilec.passes.schedule.problem import TENSOR, Problem, Timing
+
+
+def _step(order: Order, node: int, trip: int = 0) -> int:
+    """Where a node's work on a trip comes in the unrolled loop."""
+    return (trip + order.stages[node]) * len(order.sequence) + order.sequence.index(node)
+
+
+def peak_registers(problem: Problem, order: Order) -> int:
+    live = [0] * len(order.sequence)
+    for tile in problem.tiles:
+        for step in range(_step(order, tile.maker), max(_step(order, *use) for use in tile.users)):
+            live[step % len(live)] += tile.registers
+    return max(live)
+
+
+def order_faults(problem: Problem, order: Order) -> Iterator[str]:
+    """What would make the loop's expansion wrong."""
+    tasks = problem.tasks
+    if sorted(order.sequence) != list(range(len(tasks))) or len(order.stages) != len(tasks) or min(order.stages):
+        yield "the order does not run each node once, from stage 0"
+        return
+    for edge in problem.edges:
+        if _step(order, edge.target, edge.distance) <= _step(order, edge.source):
+            yield f"node {edge.target} runs before node {edge.source}, which it needs"
+    for a, b in problem.together:
+        if order.stages[a] != order.stages[b]:
+            yield f"nodes {a} and {b} are parted by the back edge"
+    issues = [node for node in order.sequence if tasks[node].kind == "issue"]
+    if [node - 1 for node in order.sequence if tasks[node].kind == "retire"] != issues:
+        yield "products do not retire in the order of issue"
+    if order.turn:
+        first, last = map(order.sequence.index, order.turn)
+        inside = order.sequence[first : last + 1]
+        if not inside or any(tasks[node].kind != "issue" for node in inside) or any(task.barrier for task in tasks):
+            yield "a group could block while it has the turn"
+
+
+def _limit_faults(problem: Problem, timing: Timing) -> Iterator[str]:
+    order = timing.order
+    for edge in problem.reuses:
+        if _step(order, edge.target, edge.distance) <= _step(order, edge.source):
+            yield f"node {edge.target} overwrites a tile that node {edge.source} still needs"
+    if (peak := peak_registers(problem, order)) > problem.registers:
+        yield f"{peak} registers are live, of {problem.registers}"
+    added = 0
+    for number, (buffer, depth) in enumerate(zip(problem.buffers, timing.depths, strict=True)):
+        added += (depth - buffer.depth) * buffer.slot_bytes
+        entered = min(timing.starts[node] + timing.stages[node] * timing.interval for node in buffer.readers)
+        left = max(timing.ends[node] + timing.stages[node] * timing.interval for node in buffer.readers)
+        left += (problem.groups - 1) * timing.interval // problem.groups
+        if not buffer.depth <= depth <= buffer.limit or left + problem.copy_latency - entered > depth * timing.interval:
+            yield f"ring {number} cannot have {depth} slots"
+    if added > problem.spare_bytes:
+        yield f"the rings need {added} more bytes, of {problem.spare_bytes}"
+
+
+def timing_faults(problem: Problem, timing: Timing) -> Iterator[str]:
+    """What breaks any rule of the model."""
+    yield from order_faults(problem, timing.order)
+    yield from _limit_faults(problem, timing)
+    starts, ends, interval = timing.starts, timing.ends, timing.interval
+    for edge in problem.edges:
+        rounds = timing.stages[edge.target] + edge.distance - timing.stages[edge.source]
+        if starts[edge.target] + rounds * interval < ends[edge.source] + edge.latency:
+            yield f"node {edge.target} starts before the result of node {edge.source} is ready"
+    busy: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    for node, task in enumerate(problem.tasks):
+        if starts[node] < 0 or ends[node] > interval or ends[node] - starts[node] < task.cycles:
+            yield f"node {node} does not fit its time"
+        spells, clock = [], starts[node]
+        for unit, cycles in task.units:
+            spells.append((unit, clock, clock := clock + cycles))
+        if task.kind == "issue":
+            done = timing.runs[node] + task.product
+            spells.append((TENSOR, timing.runs[node], done))
+            if timing.runs[node] < starts[node] or done - ends[node] > task.queued:
+                yield f"product {node} does not run when it is issued"
+            if starts[node + 1] < done + problem.product_latency:
+                yield f"product {node} retires before it is done"
+        for base in (0, interval):
+            busy["a group"].append((base + starts[node], base + ends[node]))
+            for group in range(problem.groups):
+                delay = base + group * interval // problem.groups
+                for unit, start, end in spells:
+                    busy[unit].append((start + delay, end + delay))
+    for unit, times in busy.items():
+        if any(second[0] < first[1] for first, second in pairwise(sorted(times))):
+            yield f"two things use {unit} at once"
+    runs = [timing.runs[node] for node in timing.order.sequence if problem.tasks[node].kind == "issue"]
+    if runs != sorted(runs):
+        yield "products do not run in the order of issue"

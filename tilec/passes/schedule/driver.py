@@ -1,0 +1,57 @@
+"""The pass: picks an order for each loop that has asynchronous products, and waits for all others at once."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tilec.ir import ops
+from tilec.ir.builder import Builder
+from tilec.ir.core import Kernel, Op, Value
+from tilec.ir.rewriting import rewrite
+from tilec.passes.context import Context
+from tilec.passes.schedule.body import Body, Declined, is_product
+from tilec.passes.schedule.expansion import expand, wait_at_once
+from tilec.passes.schedule.notes import note_chained
+from tilec.passes.schedule.order import Order, chained_order
+from tilec.passes.shared_memory import spare_bytes
+
+
+def schedule_loops(kernel: Kernel, context: Context) -> None:
+    """Replaces every wgmma `Dot` with an `Issue` and a `Wait`."""
+    loops = [op for op in kernel.body.walk() if isinstance(op, (ops.For, ops.While))]
+    for loop in loops:
+        if not any(map(is_product, loop.body.ops)):
+            continue
+        try:
+            if not isinstance(loop, ops.For):
+                raise Declined("its exit is computed")
+            body = Body(loop)
+            if order := _choose(body, kernel, context):
+                _replace(kernel, body, order)
+        except Declined as reason:
+            context.note("schedule", f"source order: {reason}", loop.location, kind="source")
+    rewrite(kernel.body, wait_at_once)
+
+
+def _replace(kernel: Kernel, body: Body, order: Order) -> None:
+    def rule(op: Op, builder: Builder) -> Sequence[Value] | None:
+        return expand(body, order, builder) if op is body.loop else None
+
+    rewrite(kernel.body, rule)
+
+
+def _choose(body: Body, kernel: Kernel, context: Context) -> Order | None:
+    spare = spare_bytes(kernel, context.target)
+    if order := chained_order(body):
+        shallow = [slot for slot in body.slots if order.slots_held(slot.readers) > slot.ring.depth]
+        if context.options.stages == 1:
+            raise Declined("stages=1 leaves no slot for a product in flight")
+        if shallow and sum(slot.bytes for slot in shallow) > spare:
+            raise Declined("shared memory has no room for a second slot")
+        note_chained(context, body, order, kernel.warps // 4)
+        return order
+    if context.options.schedule == "source":
+        raise Declined("it was asked for")
+    from tilec.passes.schedule.planner import solved_order  # z3 and networkx take long to load
+
+    return solved_order(body, kernel, spare, context)

@@ -1,0 +1,66 @@
+"""What is kept of a schedule: the order of the rotated loop, and each node's stage."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tilec.ir import ops
+from tilec.passes.schedule.body import Body, is_product
+
+
+@dataclass(frozen=True)
+class Order:
+    """Each round of the rotated loop runs the nodes of `sequence`: in round i, node n works on trip i - `stages[n]`.
+
+    With a `turn`, the groups take turns to run from its first node to its last.
+    """
+
+    sequence: tuple[int, ...]
+    stages: tuple[int, ...]
+    turn: tuple[int, int] | None = None
+
+    @property
+    def last_stage(self) -> int:
+        return max(self.stages)
+
+    def ends(self, nodes: Sequence[int]) -> tuple[int, int]:
+        """Which of these nodes is the first to work on a trip, and which the last."""
+        ranked = sorted(nodes, key=lambda node: (self.stages[node], self.sequence.index(node)))
+        return ranked[0], ranked[-1]
+
+    def slots_held(self, readers: Sequence[int]) -> int:
+        """The most slots of one ring that are held at once."""
+        first, last = self.ends(readers)
+        return self.stages[last] - self.stages[first] + (self.sequence.index(last) >= self.sequence.index(first))
+
+
+def source_order(count: int) -> Order:
+    return Order(tuple(range(count)), (0,) * count)
+
+
+def chained_order(body: Body) -> Order | None:
+    """Leaves each trip's products in flight under the next trip's, if they only add to accumulators."""
+    for product in filter(is_product, body.placed):
+        made_here = any(value.producer in body.node_of or value in body.next for value in (product.a, product.b))
+        viewed = not isinstance(product.a.producer, ops.GetEnter) and product.a.producer in body.recomputed
+        if made_here or viewed or not body.chains(product):
+            return None
+    retires = [i for i, node in enumerate(body.nodes) if node.kind == "retire"]
+    if not all(_adds_to_itself(body, body.nodes[i].ops[0]) for i in retires):
+        return None
+    rest = [i for i in range(len(body.nodes)) if i not in retires]
+    split = rest.index(retires[-1] - 1) + 1
+    return Order((*rest[:split], *retires, *rest[split:]), tuple(int(i in retires) for i in range(len(body.nodes))))
+
+
+def _adds_to_itself(body: Body, product: object) -> bool:
+    """Whether a chain comes back to a product after just one trip, and so never moves to other registers."""
+    link, trips = product, 0
+    while trips < 2:
+        assert isinstance(link, ops.Dot) and link.accumulator
+        trips += link.accumulator in body.next
+        link = body.next.get(link.accumulator, link.accumulator).producer
+        if link is product:
+            return trips == 1
+    return False

@@ -1,0 +1,95 @@
+"""Chooses among source order and the solver's schedules, by playing each at several costs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from math import ceil
+
+from tilec.errors import InternalError
+from tilec.ir.core import Kernel
+from tilec.passes.context import Context
+from tilec.passes.facts import Facts
+from tilec.passes.guards import guardable
+from tilec.passes.schedule.body import Body, Declined
+from tilec.passes.schedule.checker import order_faults, peak_registers, timing_faults
+from tilec.passes.schedule.graph import build_problem, lower_bound
+from tilec.passes.schedule.notes import Figures, note_solved
+from tilec.passes.schedule.order import Order, source_order
+from tilec.passes.schedule.pricing import price
+from tilec.passes.schedule.problem import Problem
+from tilec.passes.schedule.solver import solve
+from tilec.passes.schedule.timeline import play
+from tilec.passes.schedule.wide import wide_interval
+from tilec.targets.costs import costs_of
+
+MOST_NODES = 40
+# One warp rarely issues on every cycle. The solver works at the middle factor, and all three judge its answers.
+VECTOR_FACTORS = (1.0, 1.5, 2.0)
+# How much better an order must play than a plainer one, and how much better with turns than without.
+GAIN, TURN_GAIN = 0.01, 0.05
+
+
+def problems_of(body: Body, kernel: Kernel, spare_bytes: int, context: Context) -> list[Problem]:
+    """The loop at each of `VECTOR_FACTORS`."""
+    costs, facts = costs_of(context.target), Facts(kernel)
+    tasks = [price(body, node, costs, lambda op: guardable(op, facts)) for node in body.nodes]
+    nominal = build_problem(body, tasks, costs, kernel.warps // 4, spare_bytes, context.options.stages)
+    # Where source order needs more registers than there are, no order is made to need more than it does.
+    registers = max(nominal.registers, peak_registers(nominal, source_order(len(tasks))))
+
+    def slowed(factor: float) -> Problem:
+        slow = [replace(t, cycles=ceil(t.cycles * factor)) if t.kind == "vector" else t for t in nominal.tasks]
+        return replace(nominal, tasks=tuple(slow), registers=registers)
+
+    return [slowed(factor) for factor in VECTOR_FACTORS]
+
+
+def _with_turns(problem: Problem, order: Order) -> Iterator[Order]:
+    for kind, run in groupby(order.sequence, lambda node: problem.tasks[node].kind):
+        if kind == "issue" and problem.groups > 1:
+            nodes = list(run)
+            yield replace(order, turn=(nodes[0], nodes[-1]))
+
+
+def _best(problems: Sequence[Problem], orders: Sequence[Order], gain: float) -> Order:
+    """The first order, unless a later one plays better by this share."""
+    best, shortest = orders[0], float("inf")
+    for order in orders:
+        cycles = sum(play(problem, order).interval for problem in problems)
+        if cycles < shortest * (1 - gain):
+            best, shortest = order, cycles
+    return best
+
+
+def solved_order(body: Body, kernel: Kernel, spare_bytes: int, context: Context) -> Order | None:
+    """The order to expand, or None where source order is as good."""
+    if len(body.nodes) > MOST_NODES:
+        raise Declined(f"it has {len(body.nodes)} nodes, and the solver takes at most {MOST_NODES}")
+    nominal, problem, _ = problems = problems_of(body, kernel, spare_bytes, context)
+    bound, resource = lower_bound(problem)
+    solution = solve(problem, bound)
+    if not solution.timings:
+        raise Declined("no schedule fits the registers" if solution.proved else "the solver's budget ran out")
+    source = source_order(len(body.nodes))
+    order = _best(problems, [source, *(timing.order for timing in solution.timings)], GAIN)
+    if order is not source:
+        order = _best(problems, [order, *_with_turns(problem, order)], TURN_GAIN)
+    faults = [fault for timing in solution.timings for fault in timing_faults(problem, timing)]
+    if faults := faults + list(order_faults(problem, order)):
+        raise InternalError(f"{body.loop.location}: the checker rejects the loop's schedule: {faults[0]}")
+    interval = solution.timings[0].interval
+    figures = Figures(
+        interval=interval,
+        lower_bound=bound,
+        binding_resource=resource,
+        proved_optimal=solution.proved,
+        played_interval=play(problem, order).interval,
+        source_interval=play(problem, source).interval,
+        vector_factor=VECTOR_FACTORS[1],
+        tile_registers=peak_registers(problem, order),
+        wide_interval=wide_interval(problem, bound, interval) if context.options.schedule == "wide" else None,
+    )
+    note_solved(context, body, order, figures, play(nominal, order), kernel.warps // 4, is_source=order is source)
+    return None if order is source else order
