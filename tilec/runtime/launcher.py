@@ -16,7 +16,7 @@ from tilec.plan import Expr, LaunchPlan, TensorMap
 from tilec.runtime.arrays import Array
 from tilec.runtime.driver import Driver, Function
 
-MAX_BLOCKS = 2**31 - 1
+MAX_PROGRAMS = 2**31 - 1
 MAPS_KEPT = 64  # for each parameter; allocators hand out the same few addresses again and again
 
 Leaf = tuple[str, Any]
@@ -96,10 +96,9 @@ class Launcher:
     def _blocks(self, leaves: Leaves) -> int:
         plan, resident = self._plan, self._function.resident
         clusters = self._clusters(leaves) if self._clusters else resident
-        blocks = plan.cluster * max(0, min(clusters, resident) if plan.persistent else clusters)
-        if blocks > MAX_BLOCKS:
-            raise ArgumentError(f"the grid needs {blocks} blocks, and a launch has at most {MAX_BLOCKS}")
-        return blocks
+        if clusters * plan.cluster > MAX_PROGRAMS:  # also if persistent, since programs are counted in 32 bits
+            raise ArgumentError(f"the grid of {plan.entry} has more than 2^31 - 1 programs: use larger tiles")
+        return plan.cluster * max(0, min(clusters, resident) if plan.persistent else clusters)
 
     def prepare(self, fixed: Leaves) -> Callable[[Leaves, Sequence[Array | None], int], None]:
         """Works out all that follows from shapes and strides. The result launches, given every leaf and the stream."""

@@ -1,0 +1,224 @@
+"""The `tilec` command's subcommands."""
+
+import functools
+import importlib.metadata
+import json
+import platform
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from tilec.cli import request
+from tilec.errors import ArgumentError, DeviceError, Error, InternalError
+from tilec.runtime import cuda
+from tilec.runtime.op import CompiledOp
+from tilec.targets.target import TARGETS, target_named
+
+app = typer.Typer(
+    help="Compile and inspect tile kernels.", no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+)
+
+
+def _words(flag: str, metavar: str, help: str) -> Any:
+    return typer.Option(flag, metavar=metavar, help=help, show_default=False)
+
+
+Reference = Annotated[
+    str, typer.Argument(metavar="FILE.py:KERNEL", help="A kernel or an op. MODULE:KERNEL also works.")
+]
+Settings = Annotated[
+    list[str] | None,
+    _words(
+        "--set",
+        "NAME=VALUE",
+        f"A dim (default {request.DEFAULT_SIZE}, or {request.DEFAULT_STATIC_SIZE} if static), a scalar (default 1), "
+        "a constant, or TENSOR=None.",
+    ),
+]
+DTypes = Annotated[
+    list[str] | None,
+    _words("--dtype", "[TENSOR=]DTYPE", f"For one tensor, or all that declare none (default {request.DEFAULT_DTYPE})."),
+]
+Transposed = Annotated[list[str] | None, _words("--transposed", "TENSOR", "Store its last two axes the other way.")]
+Pins = Annotated[list[str] | None, _words("--option", "NAME=VALUE", "Pin stages, warps, cluster or schedule.")]
+TargetName = Annotated[str, typer.Option("--target", help=f"One of {', '.join(TARGETS)}.")]
+Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write here, and not to standard output.")]
+EMIT_HELP = "ptx, cubin, or the name of a stage for its IR."
+
+
+def command(name: str) -> Callable[[Callable[..., None]], Any]:
+    """Registers a subcommand whose failures are one message, with no traceback."""
+
+    def register(function: Callable[..., None]) -> Any:
+        @functools.wraps(function)
+        def guarded(**arguments: Any) -> None:
+            try:
+                function(**arguments)
+            except BrokenPipeError:
+                raise
+            except (Error, OSError) as error:
+                label = "internal error (a bug in tilec)" if isinstance(error, InternalError) else "error"
+                print(f"{label}: {error}", file=sys.stderr)
+                raise typer.Exit(1) from None
+
+        return app.command(name)(guarded)
+
+    return register
+
+
+@command("demo")
+def demo() -> None:
+    """Run a GEMM (on the GPU beside cuBLAS, or else in the interpreter), compile it for sm_90a, and explain it."""
+    from tilec.cli.demo import run_demo
+
+    run_demo()
+
+
+@command("compile")
+def compile_(
+    kernel: Reference,
+    settings: Settings = None,
+    dtypes: DTypes = None,
+    transposed: Transposed = None,
+    pins: Pins = None,
+    target: TargetName = "sm_90a",
+    emit: Annotated[str, typer.Option(help=EMIT_HELP)] = "ptx",
+    output: Output = None,
+) -> None:
+    """Compile a kernel to PTX, a cubin, or any stage's IR. No GPU is needed."""
+    _write(_product(_compiled(kernel, settings, dtypes, transposed, pins, target), emit), output)
+
+
+@command("explain")
+def explain(
+    kernel: Reference,
+    settings: Settings = None,
+    dtypes: DTypes = None,
+    transposed: Transposed = None,
+    pins: Pins = None,
+    target: TargetName = "sm_90a",
+    html: Annotated[Path | None, typer.Option(metavar="OUT", help="Also draw schedules and layouts on a page.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for tools.")] = False,
+) -> None:
+    """Say what the compiler chose for a kernel and why, by source line."""
+    compiled = _compiled(kernel, settings, dtypes, transposed, pins, target)
+    if html:
+        from tilec.report.page import render
+
+        html.write_text(render(_only_kernel(compiled, "--html")), encoding="utf-8")
+    print(json.dumps(compiled.explain().to_dict(), indent=2) if as_json else compiled.explain())
+
+
+@command("opt")
+def opt(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="IR text, or - for standard input.")],
+    passes: Annotated[list[str] | None, _words("--pass", "NAME", "Run just these passes, in the order given.")] = None,
+    after: Annotated[str | None, _words("--after", "STAGE", "The text is this stage's IR: carry on from it.")] = None,
+    pins: Pins = None,
+    target: TargetName = "sm_90a",
+    emit: Annotated[str | None, typer.Option(help=f"With --after: {EMIT_HELP} The default is ptx.")] = None,
+    output: Output = None,
+) -> None:
+    """Verify IR text, run passes on it, or carry on to PTX from an edited stage."""
+    from tilec.compiler import PASSES, compile_kernel
+    from tilec.ir.parser import parse_kernel
+    from tilec.ir.printer import print_kernel
+    from tilec.ir.verifier import verify
+    from tilec.passes.context import Context
+
+    if (passes and after) or (emit and not after):
+        raise ArgumentError("give either --pass, which prints IR, or --after with --emit")
+    _check_choice("--after", after, [None, "frontend", *PASSES])
+    for name in passes or ():
+        _check_choice("--pass", name, list(PASSES))
+    data = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
+    kernel = parse_kernel(data.decode(errors="replace"), "<stdin>" if file == "-" else file)
+    chip, options = target_named(target), request.options_from(pins or ())
+    if after:
+        _write(_product(compile_kernel(kernel, chip, options, after=after), emit or "ptx"), output)
+        return
+    context = Context(chip, options)
+    for name in passes or ():
+        PASSES[name](kernel, context)
+        verify(kernel)
+    _write(print_kernel(kernel), output)
+
+
+@command("info")
+def info() -> None:
+    """Show the versions, the assembler, the GPUs, the targets and the stages."""
+    from tilec.backends.nvidia.assembler import find_ptxas
+    from tilec.compiler import PASSES
+
+    rows = {
+        "tilec": lambda: importlib.metadata.version("tilec"),
+        "python": platform.python_version,
+        "ptxas": find_ptxas,
+        "gpus": _gpus,
+        "targets": lambda: ", ".join(TARGETS),
+        "stages": lambda: ", ".join(["frontend", *PASSES]),
+    }
+    for label, find in rows.items():
+        try:
+            value = find()
+        except (DeviceError, importlib.metadata.PackageNotFoundError) as error:
+            value = f"none: {error}"
+        print(f"{label:9}{value}")
+
+
+def _gpus() -> str:
+    drivers = [cuda.cuda_driver(ordinal) for ordinal in range(cuda.device_count())]
+    lines = [
+        f"{d.name}: {d.processors} SMs, target {d.target.name}, CUDA {d.version // 1000}.{d.version % 1000 // 10}"
+        for d in drivers
+    ]
+    return ("\n" + " " * 9).join(lines) or "none"
+
+
+def _compiled(
+    reference: str,
+    settings: list[str] | None,
+    dtypes: list[str] | None,
+    transposed: list[str] | None,
+    pins: list[str] | None,
+    target: str,
+) -> Any:
+    kernel, names = request.load(reference)
+    given = request.assignments(settings or (), "--set", names)
+    args, constants = request.stand_ins(kernel.definition, given, dtypes or (), transposed or ())
+    pinned = kernel.with_options(**request.assignments(pins or (), "--option", {}))
+    return pinned.compile(*args, target=target, **constants)
+
+
+def _only_kernel(compiled: Any, flag: str) -> Any:
+    if not isinstance(compiled, CompiledOp):
+        return compiled
+    if len(compiled.kernels) != 1:
+        raise ArgumentError(f"{flag} needs one kernel, and {compiled.name} launches {len(compiled.kernels)}: name one")
+    return compiled.kernels[0]
+
+
+def _check_choice(flag: str, choice: str | None, choices: list) -> None:
+    if choice not in choices:
+        raise ArgumentError(f"{flag} takes one of {', '.join(filter(None, choices))}, not {choice!r}")
+
+
+def _product(compiled: Any, emit: str) -> str | bytes:
+    if emit == "cubin":
+        return _only_kernel(compiled, "--emit cubin").binary
+    if emit == "ptx":
+        return compiled.asm
+    _check_choice("--emit", emit, ["ptx", "cubin", *compiled.stages])
+    return compiled.stages[emit]
+
+
+def _write(product: str | bytes, output: Path | None) -> None:
+    if output:
+        output.write_bytes(product if isinstance(product, bytes) else product.encode())
+    elif isinstance(product, bytes):
+        raise ArgumentError("a cubin is binary: give it a file with --output")
+    else:
+        print(product.rstrip("\n"))
