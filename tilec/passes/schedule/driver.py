@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from tilec.ir import ops
 from tilec.ir.builder import Builder
 from tilec.ir.core import Kernel, Op, Value
-from tilec.ir.rewriting import rewrite
+from tilec.ir.rewriting import clone_kernel, rewrite
 from tilec.passes.context import Context
 from tilec.passes.schedule.body import Body, Declined, is_product
 from tilec.passes.schedule.expansion import expand, wait_at_once
@@ -54,4 +54,16 @@ def _choose(body: Body, kernel: Kernel, context: Context) -> Order | None:
         raise Declined("it was asked for")
     from tilec.passes.schedule.planner import solved_order  # z3 and networkx take long to load
 
-    return solved_order(body, kernel, spare, context)
+    return solved_order(body, kernel, spare, context, lambda order: _fits(kernel, body, order, context))
+
+
+def _fits(kernel: Kernel, body: Body, order: Order, context: Context) -> bool:
+    """Staged tiles that shared memory in source order may be live together in another, so this tries it on a copy."""
+    if not any(isinstance(op, ops.Stage) for op in kernel.body.walk()):
+        return True
+    trial = clone_kernel(kernel)
+    (loop,) = (twin for op, twin in zip(kernel.body.walk(), trial.body.walk()) if op is body.loop)
+    assert isinstance(loop, ops.For)
+    _replace(trial, Body(loop), order)
+    rewrite(trial.body, wait_at_once)
+    return spare_bytes(trial, context.target) >= 0

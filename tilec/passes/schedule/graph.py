@@ -144,7 +144,7 @@ def lower_bound(problem: Problem) -> tuple[int, str]:
 
     bounds = unit_loads(problem)
     bounds["a group's instruction stream"] = sum(task.cycles for task in problem.tasks)
-    longest = sum(delay for *_, delay in graph.edges(data="delay"))
+    longest = int(graph.size(weight="delay"))
     bounds["a recurrence"] = bisect_left(range(longest + 1), True, key=closes)
     ((resource, cycles),) = bounds.most_common(1)
     return cycles, resource

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -50,7 +51,7 @@ def _name(node: Node) -> str:
     return ", ".join(distinct[:6]) + ", ..." * (len(distinct) > 6)
 
 
-def _step(what: str, run: list[Op], stage: int, **more: Any) -> dict[str, Any]:
+def _step(what: str, run: Sequence[Op], stage: int, **more: Any) -> dict[str, Any]:
     return {"what": what, "lines": sorted({op.location.chain()[-1].line for op in run}), "stage": stage, **more}
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from math import ceil
@@ -63,7 +63,9 @@ def _best(problems: Sequence[Problem], orders: Sequence[Order], gain: float) -> 
     return best
 
 
-def solved_order(body: Body, kernel: Kernel, spare_bytes: int, context: Context) -> Order | None:
+def solved_order(
+    body: Body, kernel: Kernel, spare_bytes: int, context: Context, fits: Callable[[Order], bool]
+) -> Order | None:
     """The order to expand, or None where source order is as good."""
     if len(body.nodes) > MOST_NODES:
         raise Declined(f"it has {len(body.nodes)} nodes, and the solver takes at most {MOST_NODES}")
@@ -73,7 +75,7 @@ def solved_order(body: Body, kernel: Kernel, spare_bytes: int, context: Context)
     if not solution.timings:
         raise Declined("no schedule fits the registers" if solution.proved else "the solver's budget ran out")
     source = source_order(len(body.nodes))
-    order = _best(problems, [source, *(timing.order for timing in solution.timings)], GAIN)
+    order = _best(problems, [source, *(timing.order for timing in solution.timings if fits(timing.order))], GAIN)
     if order is not source:
         order = _best(problems, [order, *_with_turns(problem, order)], TURN_GAIN)
     faults = [fault for timing in solution.timings for fault in timing_faults(problem, timing)]

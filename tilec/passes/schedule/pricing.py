@@ -13,6 +13,7 @@ from tilec.passes.schedule.body import Body, Node, within
 from tilec.passes.schedule.problem import Task
 from tilec.passes.scratch import scratch_bytes
 from tilec.targets.costs import Costs
+from tilec.targets.fragments import GroupSplit
 
 ALU, SFU, MEMORY, LATENCY = "ALU", "SFU", "load/store", "latency"
 # Special-function instructions and multiply-adds for each element.
@@ -86,7 +87,8 @@ def _has_barrier(op: Op) -> bool:
 
 
 def _product(product: ops.Dot, waits: int, costs: Costs) -> Task:
-    columns = min(2 * elements(product.result), product.sizes[1], 256)
+    assert product.result.layout
+    columns = GroupSplit.of(product.sizes, product.a.dtype, product.result.layout.count("warp")).width
     steps = ceil(product.sizes[2] * product.a.dtype.bytes / 32) * ceil(2 * elements(product.result) / columns)
     shared = isinstance(product.a.type, SharedType)
     # An instruction reads 32 bytes for each column, and for each of its 64 rows unless they are in registers.

@@ -1,0 +1,1 @@
+"""A compiled kernel as a page to look at."""
