@@ -41,6 +41,14 @@ class SharedType:
     def bytes(self) -> int:
         return prod(self.padded) * self.dtype.bytes
 
+    @property
+    def rows(self) -> int:
+        return self.padded[1 - self.inner]
+
+    @property
+    def panels(self) -> int:
+        return self.padded[self.inner] * self.dtype.bytes // self.width
+
 
 @dataclass(frozen=True)
 class TensorType:

@@ -18,6 +18,7 @@ class Context:
     target: Target
     options: Options
     notes: list[Note] = field(default_factory=list)
+    prefetch: bool = True  # false on the base road, where no load runs ahead
 
     def note(self, topic: str, text: str, location: Location = UNKNOWN, **details: Any) -> None:
         note = Note(topic, text, location, details)

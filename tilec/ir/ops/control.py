@@ -27,6 +27,8 @@ class Launch(Op):
     body: Block
     cluster: int = 1
     persistent: bool = False
+    scratch: int = 0  # the offset of the shared memory that any one op may use, once placed
+    shared_bytes: int = 0
 
 
 @op()

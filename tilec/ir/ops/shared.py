@@ -42,6 +42,7 @@ class Ring(Op):
     type: RingType
     depth: int = 1
     multicast: bool = False
+    lockstep: bool = False  # a warp group's product reads every slot, so one thread can free it for the group
     offset: int = 0  # of its slots in shared memory, once placed
     barriers: int = 0  # and of its barriers
 
@@ -74,6 +75,11 @@ class Copy(Access):
     field: Value
     engine: str = "tma"
     multicast: bool = False
+
+    @property
+    def field_type(self) -> SharedType:
+        assert isinstance(self.field.type, SharedType)
+        return self.field.type
 
 
 @op(Effect.ORDERED)

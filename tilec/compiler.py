@@ -1,0 +1,140 @@
+"""The pipeline, from the front end's IR to code for a chip."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from tilec.backends.nvidia.assembler import Assembly, assemble
+from tilec.backends.nvidia.kernel import emit_kernel
+from tilec.errors import ArgumentError
+from tilec.explanation import Explanation, Note
+from tilec.ir.core import Kernel
+from tilec.ir.printer import print_kernel
+from tilec.ir.rewriting import clone_kernel
+from tilec.options import Options
+from tilec.passes.context import Context
+from tilec.passes.grid import map_grid
+from tilec.passes.guards import guard_masks
+from tilec.passes.instructions import pick_instructions
+from tilec.passes.layouts import assign_layouts
+from tilec.passes.ordering import order_accesses
+from tilec.passes.places import widen_accesses
+from tilec.passes.rings import open_rings
+from tilec.passes.roles import split_roles
+from tilec.passes.schedule import schedule_loops
+from tilec.passes.shared_memory import SharedMemoryError, place_shared_memory
+from tilec.passes.simplify import simplify
+from tilec.plan import LaunchPlan
+from tilec.targets.target import Target
+
+PASSES: dict[str, Callable[[Kernel, Context], None]] = {
+    "simplify": simplify,
+    "order": order_accesses,
+    "widen": widen_accesses,
+    "instructions": pick_instructions,
+    "rings": open_rings,
+    "grid": map_grid,
+    "layouts": assign_layouts,
+    "schedule": schedule_loops,
+    "guards": guard_masks,
+    "roles": split_roles,
+    "shared": place_shared_memory,
+}
+FIRST_STAGE = "frontend"
+
+
+class _Stages(Mapping[str, str]):
+    """The IR after each pass. Few ask for it, so it is made by compiling again."""
+
+    def __init__(self, kernel: Kernel, context: Context, after: str) -> None:
+        self._kernel, self._context, self._names = kernel, context, [after, *_passes_after(after)]
+
+    @cached_property
+    def _texts(self) -> dict[str, str]:
+        kernel, context = clone_kernel(self._kernel), replace(self._context, notes=[])
+        texts = {self._names[0]: print_kernel(kernel)}
+        for name in self._names[1:]:
+            PASSES[name](kernel, context)
+            texts[name] = print_kernel(kernel)
+        return texts
+
+    def __getitem__(self, name: str) -> str:
+        return self._texts[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+
+@dataclass
+class Compiled:
+    """One specialisation of a kernel, for one target."""
+
+    kernel: Kernel
+    target: Target
+    asm: str
+    plan: LaunchPlan
+    stages: Mapping[str, str]
+    notes: list[Note]
+
+    @cached_property
+    def assembly(self) -> Assembly:
+        return assemble(self.asm, self.target)
+
+    @property
+    def binary(self) -> bytes:
+        return self.assembly.binary
+
+    def explain(self) -> Explanation:
+        return Explanation(self.kernel.name, self.target.name, self.notes)
+
+
+def compile_kernel(kernel: Kernel, target: Target, options: Options, after: str | None = None) -> Compiled:
+    """Compiles the IR of a stage. No pass backtracks: what does not fit is compiled again, more plainly."""
+    after = after or FIRST_STAGE
+    try:
+        compiled = _compile(kernel, Context(target, options), after)
+    except SharedMemoryError as error:
+        if options.stages or options.cluster or "rings" not in _passes_after(after):
+            raise
+        note = Note("retry", f"with loads running ahead, {error.cause}, so none does")
+        return _compile(kernel, Context(target, options, [note], prefetch=False), after)
+    reordered = any(note.details.get("reordered") for note in compiled.notes)
+    if reordered and options.schedule is None and (trouble := _trouble(compiled)):
+        note = Note("retry", f"with the solved schedule {trouble}, so the loops keep their source order")
+        plain = _compile(kernel, Context(target, replace(options, schedule="source"), [note]), after)
+        if _loss(plain) < _loss(compiled):
+            return plain
+    return compiled
+
+
+def _passes_after(stage: str) -> list[str]:
+    stages = [FIRST_STAGE, *PASSES]
+    if stage not in stages:
+        raise ArgumentError(f"unknown stage {stage!r}: the stages are {', '.join(stages)}")
+    return stages[stages.index(stage) + 1 :]
+
+
+def _compile(source: Kernel, context: Context, after: str) -> Compiled:
+    kernel = clone_kernel(source)
+    for name in _passes_after(after):
+        PASSES[name](kernel, context)
+    asm, plan = emit_kernel(kernel, context.target)
+    return Compiled(kernel, context.target, asm, plan, _Stages(source, context, after), context.notes)
+
+
+_COLD_SPILL = 64  # bytes; this few are addresses kept across the main loop, not tiles within it
+
+
+def _loss(compiled: Compiled) -> tuple[bool, int]:
+    serialised = any("serialized" in line for line in compiled.assembly.warnings)
+    return serialised, compiled.assembly.spill_bytes if compiled.assembly.spill_bytes > _COLD_SPILL else 0
+
+
+def _trouble(compiled: Compiled) -> str | None:
+    serialised, spilled = _loss(compiled)
+    return "ptxas serialises the products" if serialised else f"ptxas spills {spilled} bytes" if spilled else None

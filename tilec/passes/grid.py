@@ -1,0 +1,234 @@
+"""Maps programs to blocks: their order, whether blocks persist, and which pair up to share loads."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import prod
+
+from tilec.dtypes import DType, i32, i64
+from tilec.errors import CompileError
+from tilec.ir.builder import Builder
+from tilec.ir.core import Block, Effect, Kernel, Op, Value
+from tilec.ir.host import host_expression
+from tilec.ir.ops import Access, Check, Copy, For, Grid, If, Launch, Print, Processors, PutEnter, Ring, Store
+from tilec.ir.rewriting import rewrite, substitute
+from tilec.ir.types import TileType
+from tilec.passes.context import Context
+from tilec.passes.dependence import controls, spread
+from tilec.passes.facts import Facts
+from tilec.passes.places import tensor_op, tensor_type
+
+MOST_PROGRAMS = 2**31 - 1
+_BAND = 8  # rows of the grid that run together, so that the columns' tiles are found in L2
+_WAVES = 2  # of blocks, in each band that is sorted longest first
+
+
+@dataclass
+class _Mapping:
+    """The grid as rows and columns: `column` is one axis, and the rest, in order, make up the rows."""
+
+    column: int
+    order: str = "rows"  # or "bands", or "longest"
+    falling: bool = False
+    persistent: bool = False
+    cluster: int = 1
+    paired: int | None = None  # the axis along which a cluster's blocks lie
+
+
+def map_grid(kernel: Kernel, context: Context) -> None:
+    at, grid = next((at, op) for at, op in enumerate(kernel.body.ops) if isinstance(op, Grid))
+    facts = Facts(kernel)
+    reach = [spread(grid.body, [index]) for index in grid.body.args]
+    on_host = all(host_expression(count) for count in grid.counts)
+    mapping = _choose_order(grid, reach)
+    mapping.persistent |= not on_host
+    _choose_cluster(grid, reach, facts, mapping, context)
+    context.note("grid", _describe(mapping), grid.location, persistent=mapping.persistent, cluster=mapping.cluster)
+
+    build = Builder([], grid.location)
+    programs = prod(facts.range(count)[1] for count in grid.counts)
+    index_type = i32 if on_host or programs <= MOST_PROGRAMS else i64
+    counts = list(grid.counts)
+    if mapping.paired is not None:
+        count = build.convert(counts[mapping.paired], i64)
+        counts[mapping.paired] = build.apply("add", _divide(build, build.apply("sub", count, 1), mapping.cluster), 1)
+    total = _count_programs(build, counts, 2**31 if index_type is i32 else None)
+    with build.block([TileType((), i32)] * 3) as body:
+        first, stride = (build.convert(value, index_type) for value in body.args[:2])
+        if mapping.persistent:
+            last = build.apply("sub", build.convert(total, index_type), 1)
+            trips = build.apply("add", _divide(build, build.apply("sub", last, first), stride), 1)
+            with build.block([trips.type]) as program:
+                number = build.apply("add", first, build.apply("mul", program.args[0], stride))
+                _run_program(build, grid, mapping, counts, number, body.args[2], facts)
+            build.add(For(trips, (), program))
+        else:
+            _run_program(build, grid, mapping, counts, first, body.args[2], facts)
+    build.add(Launch(total if on_host else None, body, mapping.cluster, mapping.persistent))
+    kernel.body.ops[at : at + 1] = build.ops
+
+
+def _choose_order(grid: Grid, reach: list[set[Value]]) -> _Mapping:
+    last = len(grid.counts) - 1
+    loops = [op for op in grid.body.walk() if isinstance(op, For) and _copies(op.body)]
+    if not _copies(grid.body):
+        return _Mapping(last)
+    for axis in reversed(range(last + 1)):
+        if uneven := [loop for loop in loops if loop.count in reach[axis]]:
+            slope = _slope(uneven[0].count, grid.body.args[axis], reach[axis])
+            if slope:
+                return _Mapping(axis, "longest", falling=slope > 0)
+    even = not any(loop.count in values for loop in loops for values in reach)
+    # Bands pay when a tile that changes with the column is the same in the next row.
+    shared = last > 0 and any(
+        not reach[last].isdisjoint(copy.operands) and reach[last - 1].isdisjoint(copy.operands)
+        for copy in _copies(grid.body)
+    )
+    return _Mapping(last, "bands" if shared else "rows", persistent=even)
+
+
+def _slope(value: Value, index: Value, varying: set[Value], depth: int = 32) -> int:
+    """Whether a scalar seems to rise (1) or fall (-1) with an index. A wrong guess costs only time."""
+    made = value.producer
+    if value is index or value not in varying or made is None or isinstance(made, Access) or not depth:
+        return int(value is index)
+    kind = getattr(made, "kind", "")
+    moving = [(at, operand) for at, operand in enumerate(made.operands) if operand in varying]
+    if not moving or kind in ("mod", "and", "xor"):
+        return 0
+    at, operand = moving[-1] if kind == "select" else moving[0]
+    return _slope(operand, index, varying, depth - 1) * (-1 if (kind, at) in (("sub", 1), ("neg", 0)) else 1)
+
+
+def _copies(block: Block) -> list[Copy]:
+    return [op for op in block.walk() if isinstance(op, Copy)]
+
+
+def _choose_cluster(grid: Grid, reach: list[set[Value]], facts: Facts, mapping: _Mapping, context: Context) -> None:
+    """Pairs programs along the axis on which the most bytes that a loop copies do not depend."""
+    pinned, control = context.options.cluster, controls(grid.body)
+    size = pinned or 2
+    looped = [copy for op in grid.body.walk() if isinstance(op, For) for copy in _copies(op.body)]
+    candidates = [copy for copy in dict.fromkeys(looped) if copy.engine == "tma" and _splits(copy, size)]
+    # A ghost program skips its stores, so nothing may read them or count it.
+    has_ghosts = not any(
+        isinstance(op, Access) and tensor_type(op).access != "in" and Effect.READS in op.effects
+        for op in grid.body.walk()
+    )
+    best: list[Copy] = []
+    for axis, varying in enumerate(reach if size > 1 and has_ghosts else []):
+        low, high = facts.range(grid.counts[axis])
+        if not pinned and low == high and low % size and low < 8 * size:
+            continue
+        same = [copy for copy in candidates if varying.isdisjoint([*copy.operands, *control[copy]])]
+        if _bytes(same) > _bytes(best):
+            best, mapping.paired = same, axis
+    if not pinned and _bytes(best) < 16384:
+        best, mapping.paired = [], None
+    if size > 1 and pinned and not best:
+        cause = f"cluster={size} is pinned, but no two programs load the same aligned tile in a loop of products"
+        raise CompileError(cause, grid.location, "Leave `cluster` to the compiler, or pin it to 1.")
+    for copy in best:
+        put = copy.field.producer
+        assert isinstance(put, PutEnter) and isinstance(put.ring.producer, Ring)
+        copy.multicast = put.ring.producer.multicast = True
+        mapping.cluster = size
+        context.note("load", f"{tensor_op(copy).name} is multicast to {size} blocks", copy.location)
+
+
+def _splits(copy: Copy, size: int) -> bool:
+    """Whether each block can fetch whole panels, or whole swizzle patterns."""
+    type_ = copy.field_type
+    return type_.panels % size == 0 or type_.rows % (8 * size) == 0
+
+
+def _bytes(copies: list[Copy]) -> int:
+    return sum(copy.field_type.bytes for copy in copies)
+
+
+def _count_programs(build: Builder, counts: list[Value], ceiling: int | None) -> Value:
+    """The product of the counts. It stops at the ceiling, where the launch is refused."""
+    total = build.constant(1, i64)
+    for count in counts:
+        count = build.convert(count, i64)
+        total = build.apply("mul", total, build.apply("min", count, ceiling) if ceiling else count)
+        total = build.apply("min", total, ceiling) if ceiling else total
+    return total
+
+
+def _divide(build: Builder, dividend: Value, divisor: Value | int) -> Value:
+    return build.apply("floordiv", dividend, divisor if isinstance(divisor, int) else build.apply("max", divisor, 1))
+
+
+def _divmod(build: Builder, dividend: Value, divisor: Value) -> tuple[Value, Value]:
+    quotient = _divide(build, build.apply("max", dividend, 0), divisor)
+    return quotient, build.apply("sub", dividend, build.apply("mul", quotient, divisor))
+
+
+def _run_program(
+    build: Builder, grid: Grid, mapping: _Mapping, counts: list[Value], number: Value, rank: Value, facts: Facts
+) -> None:
+    indices = _coordinates(build, mapping, [build.convert(count, number.dtype) for count in counts], number)
+    renamed: dict[Value, Value] = {}
+    for axis, (arg, index, count) in enumerate(zip(grid.body.args, indices, grid.counts)):
+        index = build.convert(index, arg.dtype)
+        if axis == mapping.paired:
+            index = build.apply("add", build.apply("mul", index, mapping.cluster), build.convert(rank, arg.dtype))
+            if facts.multiple(count) % mapping.cluster:
+                real = build.apply("lt", index, count)
+                rewrite(grid.body, lambda op, inner, real=real: _only_if(real, op, inner))  # type: ignore[misc]
+        # A ghost repeats the last program. Later passes also learn the index's range from this.
+        renamed[arg] = build.apply("max", build.apply("min", index, build.apply("sub", count, 1)), 0)
+    substitute(grid.body, renamed)
+    build.ops += grid.body.ops
+
+
+def _only_if(condition: Value, op: Op, build: Builder) -> tuple[()] | None:
+    if not isinstance(op, Store | Print | Check):
+        return None
+    build.add(If(condition, Block(ops=[op]), Block()))
+    return ()
+
+
+def _coordinates(build: Builder, mapping: _Mapping, counts: list[Value], number: Value) -> list[Value]:
+    others = [count for axis, count in enumerate(counts) if axis != mapping.column]
+    columns = counts[mapping.column]
+    if not others:
+        row, column = number, number
+    elif mapping.order == "rows":
+        row, column = _divmod(build, number, columns)
+    else:
+        rows = others[0]
+        for count in others[1:]:
+            rows = build.apply("mul", rows, count)
+        height = build.apply("min", _band(build, mapping, columns, number.dtype), rows)
+        band, within = _divmod(build, number, build.apply("mul", height, columns))
+        top = build.apply("mul", band, height)
+        column, row = _divmod(build, within, build.apply("min", build.apply("sub", rows, top), height))
+        row = build.apply("add", top, row)
+    if mapping.falling:
+        column = build.apply("sub", build.apply("sub", columns, 1), column)
+    indices = []
+    for count in reversed(others[1:]):
+        row, index = _divmod(build, row, count)
+        indices.append(index)
+    indices = [row, *reversed(indices)] if others else []
+    indices.insert(mapping.column, column)
+    return indices
+
+
+def _band(build: Builder, mapping: _Mapping, columns: Value, dtype: DType) -> Value:
+    if mapping.order == "bands":
+        return build.constant(_BAND, dtype)
+    processors = build.convert(build(Processors()), dtype)
+    return build.apply("add", _divide(build, build.apply("mul", processors, _WAVES), columns), 1)
+
+
+def _describe(mapping: _Mapping) -> str:
+    order = {
+        "rows": "in the grid's order",
+        "bands": f"in bands of {_BAND} rows, which share tiles in L2",
+        "longest": f"longest first along axis {mapping.column}",
+    }[mapping.order]
+    blocks = "persistent blocks take programs" if mapping.persistent else "one block for each program,"
+    return f"{blocks} {order}" + f"; clusters of {mapping.cluster} along axis {mapping.paired}" * (mapping.cluster > 1)

@@ -1,0 +1,182 @@
+"""Picks the warp count, each product's unit, and the operands that go through shared memory."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+from math import gcd, prod
+
+import numpy as np
+
+from tilec import numerics
+from tilec.dtypes import DType, bf16, e4m3, e5m2, f16, f32, f64, i8, i32, tf32, u8
+from tilec.ir.builder import Builder
+from tilec.ir.core import Block, Kernel, Op, Value
+from tilec.ir.ops import Bitcast, Convert, Dot, Elementwise, Load, Pad, Stage, Transpose
+from tilec.ir.rewriting import rewrite
+from tilec.ir.types import SharedType, TileType
+from tilec.passes.context import Context
+from tilec.passes.places import inner_axis
+from tilec.passes.simplify import remove_dead
+from tilec.targets.fragments import GROUP_ROWS, GROUP_WARPS, STEP_BYTES, GroupSplit, round_up
+
+_TENSOR_CORE_TYPES = {"wgmma": (f16, bf16, tf32, e4m3, e5m2, i8, u8), "fma": ()}
+_ACCUMULATORS = 168  # registers of a thread that products' results may take before more warps share them
+
+
+def pick_instructions(kernel: Kernel, context: Context) -> None:
+    pinned = context.options.warps
+    unit = "wgmma" if context.target.matrix_unit == "wgmma" and (pinned or 0) % GROUP_WARPS == 0 else "fma"
+    rewrite(kernel.body, lambda op, build: _pick_unit(op, build, unit))
+    dots = [op for op in kernel.body.walk() if isinstance(op, Dot)]
+    kernel.warps = pinned or _count_warps(kernel, dots, context.target.lanes)
+    context.note("warps", f"{kernel.warps} compute" + " (pinned)" * bool(pinned), warps=kernel.warps)
+    if dots:
+        _stage_operands(kernel)
+        remove_dead(kernel)
+    for dot in dots:
+        context.note("product", _describe(dot, kernel.warps), dot.location, unit=dot.unit)
+
+
+def _pick_unit(op: Op, build: Builder, unit: str) -> None:
+    if not isinstance(op, Dot):
+        return
+    native = _TENSOR_CORE_TYPES[unit]
+    if op.a.dtype in native and op.b.dtype in native:
+        op.unit = unit
+        return
+    wider = (dtype for dtype in (i8, f16, bf16) if dtype in native and _holds(dtype, op.a.dtype, op.b.dtype))
+    dtype = next(wider, op.result.dtype)
+    op.unit = "fma" if dtype in (f32, f64, i32) else unit
+    op.a, op.b = build.convert(op.a, dtype), build.convert(op.b, dtype)
+
+
+def _holds(wide: DType, *narrow: DType) -> bool:
+    """Whether every value of these types is exact in `wide`."""
+    if not all(dtype.bits <= 8 and dtype.is_float == wide.is_float for dtype in narrow):
+        return False
+    if not wide.is_float:
+        return all(wide.min <= dtype.min and dtype.max <= wide.max for dtype in narrow)
+    values = np.concatenate([numerics.code_values(dtype) for dtype in narrow]).astype(np.float64)
+    return np.array_equal(numerics.convert(values, f64, wide).astype(np.float64), values, equal_nan=True)
+
+
+def _count_warps(kernel: Kernel, dots: list[Dot], lanes: int) -> int:
+    tiles = [value for op in kernel.body.walk() for value in op.results if isinstance(value.type, TileType)]
+    largest = max((prod(value.shape) for value in tiles), default=1)
+    grouped = [dot for dot in dots if dot.unit == "wgmma"]
+    if grouped:
+        return GROUP_WARPS * _count_groups(grouped, lanes)
+    # A small tile gives each thread one wide access. A large one is spread until it is 32 to 64 elements a thread.
+    results = sum(prod(dot.result.shape) for dot in dots)
+    wanted = results / 64 if dots else max(min(largest / 8, 4 * lanes), min(largest / 32, 16 * lanes), largest / 64)
+    return min(1 << (max(-int(-wanted // lanes), 4 if dots else 1) - 1).bit_length(), 1024 // lanes)
+
+
+def _count_groups(dots: list[Dot], lanes: int) -> int:
+    """Groups split the rows of the largest product, and its columns too if its results would not fit."""
+    blocks = -(-max(dots, key=lambda dot: (prod(dot.sizes), dot.sizes[0])).sizes[0] // GROUP_ROWS)
+    chains = [dot for dot in dots if not (dot.accumulator and isinstance(dot.accumulator.producer, Dot))]
+    results = sorted(round_up(dot.sizes[0], GROUP_ROWS) * dot.sizes[1] for dot in chains)
+    groups = 2 if blocks % 2 == 0 else 3 if blocks % 3 == 0 else 1
+    return 2 if groups == 1 and sum(results[-3:]) > _ACCUMULATORS * GROUP_WARPS * lanes else groups
+
+
+@dataclass(frozen=True)
+class _Use:
+    """A product's need of a shared tile, in that tile's own axes."""
+
+    dot: Dot
+    side: str
+    transposed: bool
+    padded: tuple[int, int]
+    panel: int  # a panel's bytes must divide this
+
+
+def _stage_operands(kernel: Kernel) -> None:
+    home = {value: block for block in _blocks(kernel.body) for value in _defined(block)}
+    uses: dict[Value, dict[int, list[_Use]]] = defaultdict(lambda: defaultdict(list))
+    for dot in kernel.body.walk():
+        if isinstance(dot, Dot):
+            for side in "ab":
+                tile, transposed = _untransposed(getattr(dot, side))
+                if side == "b" or transposed or not _stays_in_registers(dot, home, kernel.warps):
+                    inner, use = _need(dot, side, tile, transposed, kernel.warps)
+                    uses[tile][inner].append(use)
+    for block in list(_blocks(kernel.body)):
+        ops, block.ops = block.ops, []
+        for made in [None, *ops]:
+            block.ops += [made] if made else []
+            for tile in made.results if made else block.args:
+                block.ops += [_stage(tile, inner, needs) for inner, needs in uses.get(tile, {}).items()]
+
+
+def _blocks(block: Block) -> list[Block]:
+    return [block, *(inner for op in block.walk() for inner in op.blocks)]
+
+
+def _defined(block: Block) -> list[Value]:
+    return [*block.args, *(value for op in block.ops for value in op.results)]
+
+
+def _untransposed(tile: Value) -> tuple[Value, bool]:
+    transposed = False
+    while isinstance(tile.producer, Transpose):
+        tile, transposed = tile.producer.tile, transposed != (tile.producer.axes == (1, 0))
+    return tile, transposed
+
+
+def _stays_in_registers(dot: Dot, home: dict[Value, Block], warps: int) -> bool:
+    """A left operand that was just computed does, unless several groups would each need all of it."""
+    if dot.unit != "wgmma" or isinstance(dot.a.producer, Load) or home[dot.a] is not home[dot.result]:
+        return False
+    return GroupSplit.of(dot.sizes, dot.a.dtype, warps).across == 1
+
+
+def _need(dot: Dot, side: str, tile: Value, transposed: bool, warps: int) -> tuple[int, _Use]:
+    """The axis along which the tile should lie, and what the product asks of it."""
+    contracted = int((side == "a") != transposed)
+    free = tile.shape[1 - contracted]
+    if dot.unit != "wgmma":
+        depth = round_up(tile.shape[contracted], 4)
+        return _natural_axis(tile), _Use(dot, side, transposed, (free, depth) if contracted else (depth, free), 0)
+    split = GroupSplit.of(dot.sizes, dot.a.dtype, warps)
+    free, depth = split.padded[side == "b"], split.padded[2]
+    inner = _natural_axis(tile) if tile.dtype.bytes == 2 else contracted
+    shares = side == "b" and inner != contracted and split.across * split.pieces > 1
+    padded = (free, depth) if contracted else (depth, free)
+    return inner, _Use(dot, side, transposed, padded, split.width * tile.dtype.bytes if shares else 0)
+
+
+def _natural_axis(tile: Value) -> int:
+    """The axis along which a tile lay in memory, if it came from there."""
+    while isinstance(made := tile.producer, Elementwise | Convert | Bitcast | Pad):
+        tile = next((value for value in made.operands if isinstance(value.producer, Load)), made.operands[0])
+    axis = inner_axis(made) if isinstance(made, Load) and len(made.shape) == 2 else None
+    return 1 if axis is None else axis
+
+
+def shared_type(shape: tuple[int, ...], dtype: DType, inner: int, least: tuple[int, ...], panel: int = 0) -> SharedType:
+    """Whole swizzle patterns that cover `least`, in the widest panels that divide a row and `panel` bytes."""
+    padded = tuple(round_up(size, STEP_BYTES // dtype.bytes if axis == inner else 8) for axis, size in enumerate(least))
+    return SharedType(shape, dtype, padded, inner, gcd(128, padded[inner] * dtype.bytes, panel))
+
+
+def _stage(tile: Value, inner: int, uses: list[_Use]) -> Stage:
+    least = tuple(max(use.padded[axis] for use in uses) for axis in range(2))
+    stage = Stage(tile, shared_type(tile.shape, tile.dtype, inner, least, gcd(*(use.panel for use in uses))))
+    stage.location = uses[0].dot.location
+    for use in uses:
+        setattr(use.dot, use.side, stage.result)
+        setattr(use.dot, f"{use.side}_transposed", use.transposed)
+    return stage
+
+
+def _describe(dot: Dot, warps: int) -> str:
+    shape = "x".join(map(str, dot.sizes))
+    if dot.unit != "wgmma":
+        return f"{shape} in {dot.a.dtype} by fused multiply-adds"
+    split = GroupSplit.of(dot.sizes, dot.a.dtype, warps)
+    source = "shared memory" if isinstance(dot.a.type, SharedType) else "registers"
+    groups = f"{split.down} x {split.across} warp groups"
+    return f"{shape} in {dot.a.dtype} by wgmma m64n{split.width}k{split.step} over {groups}, A from {source}"

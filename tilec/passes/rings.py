@@ -1,0 +1,183 @@
+"""Turns the loads that can run ahead into copies through asynchronous references."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+from math import prod
+
+from tilec.ir.builder import Builder
+from tilec.ir.core import Block, Kernel, Op, Value
+from tilec.ir.ops import (
+    Access,
+    Copy,
+    Dot,
+    For,
+    GetEnter,
+    GetExit,
+    Grid,
+    Load,
+    PutEnter,
+    PutExit,
+    Read,
+    Ring,
+    Stage,
+    While,
+)
+from tilec.ir.rewriting import inputs, substitute, users
+from tilec.ir.types import RingType, SharedType, TileType
+from tilec.passes import places
+from tilec.passes.context import Context
+from tilec.passes.dependence import controls, spread
+from tilec.passes.facts import Facts
+from tilec.passes.instructions import shared_type
+
+_SMALLEST_READ = 2048  # bytes; smaller tiles bound for registers are better served by the cache
+
+
+@dataclass(eq=False)
+class _Fetch:
+    """A load that will fill a field. `stage` is the op that it replaces, and `read` says if registers need it too."""
+
+    load: Load
+    type: SharedType
+    stage: Stage | None
+    read: bool
+    engine: str
+
+
+def open_rings(kernel: Kernel, context: Context) -> None:
+    if context.prefetch and any(isinstance(op, Dot) for op in kernel.body.walk()):
+        _Opener(kernel, context).run()
+
+
+class _Opener:
+    def __init__(self, kernel: Kernel, context: Context) -> None:
+        self.kernel, self.context = kernel, context
+        self.facts, self.users = Facts(kernel), users(kernel.body)
+        self.grid = next(op for op in kernel.body.ops if isinstance(op, Grid))
+        self.controls = controls(self.grid.body)
+        self.unknown = spread(kernel.body, [value for op in self.grid.body.walk() for value in _private(op)])
+        self.rings: list[Op] = []
+
+    def run(self) -> None:
+        self.open(self.grid.body, in_product_loop=False)
+        at = self.kernel.body.ops.index(self.grid)
+        self.kernel.body.ops[at:at] = self.rings
+
+    def open(self, block: Block, in_product_loop: bool) -> None:
+        fetches = [f for op in block.ops if isinstance(op, Load) and (f := self.plan(op, in_product_loop))]
+        if fetches:
+            self.bracket(block, fetches)
+        for op in block.ops:
+            for inner in op.blocks:
+                multiplies = isinstance(op, For | While) and any(isinstance(each, Dot) for each in inner.walk())
+                self.open(inner, multiplies or (in_product_loop and not isinstance(op, For | While)))
+
+    def plan(self, load: Load, in_product_loop: bool) -> _Fetch | None:
+        stages = [op for op in self.users[load.result] if isinstance(op, Stage)]
+        large = len(load.shape) == 2 and prod(load.shape) * load.result.dtype.bytes >= _SMALLEST_READ
+        if not stages and not (in_product_loop and large):
+            return None
+        if reason := self.obstacle(load):
+            self.context.note("load", f"{places.tensor_op(load).name} stays in order: {reason}", load.location)
+            return None
+        inner = places.inner_axis(load)
+        assert inner is not None
+        stage = next((stage for stage in stages if stage.type.inner == inner), None)
+        type_ = stage.type if stage else shared_type(load.shape, load.result.dtype, inner, load.shape)
+        read = any(op is not stage for op in self.users[load.result])
+        return _Fetch(load, type_, stage, read, "tma" if self.suits_engine(load, stage) else "lanes")
+
+    def obstacle(self, load: Load) -> str | None:
+        if places.tensor_type(load).access != "in":
+            return "the kernel writes it"
+        if not places.has_aligned_rows(load):
+            return "its rows are not contiguous and aligned to 16 bytes"
+        if load.fill or load.mask or any(start.shape for start in load.starts):
+            return "it is gathered, masked or filled"
+        if not self.unknown.isdisjoint([*load.operands, *self.controls[load]]):
+            return "its place, or whether it happens, depends on computed tiles"
+        return None
+
+    def suits_engine(self, load: Load, stage: Stage | None) -> bool:
+        """The copy engine fills whole boxes, so what pads a contracted axis must lie outside the tensor."""
+        if not self.context.target.copy_engine or not places.fits_tensor_map(load, self.facts):
+            return False
+        for dot in self.users[stage.result] if stage else ():
+            assert stage and isinstance(dot, Dot)
+            for tile, axis in (dot.a, int(not dot.a_transposed)), (dot.b, int(dot.b_transposed)):
+                padded = tile is stage.result and stage.type.padded[axis] > load.shape[axis]
+                if padded and not places.reaches_end(load, axis, self.facts):
+                    return False
+        return True
+
+    def bracket(self, block: Block, fetches: list[_Fetch]) -> None:
+        """Each ring is entered just before its first use in the block, and left after its last."""
+        replaced = {op for fetch in fetches for op in (fetch.load, fetch.stage)}
+        ops = [op for op in block.ops if op not in replaced]
+        made = {value: at for at, op in enumerate(ops) for value in op.results}
+        used: dict[Value, list[int]] = defaultdict(list)
+        for at, values in enumerate([*map(inputs, ops), block.yields]):
+            for value in values:
+                used[value].append(at)
+
+        def uses(fetch: _Fetch) -> list[int]:
+            return sorted(used[fetch.load.result][:1] + (used[fetch.stage.result] if fetch.stage else []))
+
+        groups: list[list[_Fetch]] = []
+        for fetch in sorted(fetches, key=lambda fetch: uses(fetch)[0]):
+            ready = max(made.get(value, -1) for value in fetch.load.operands)
+            products = {at for at in uses(fetch) if at < len(ops) and isinstance(ops[at], Dot)}
+            partners = (g for g in groups if ready < uses(g[0])[0] and any(products & {*uses(other)} for other in g))
+            if partner := next(partners, None):
+                partner.append(fetch)
+            else:
+                groups.append([fetch])
+
+        before: dict[int, list[Op]] = defaultdict(list)
+        after: dict[int, list[Op]] = defaultdict(list)
+        renamed: dict[Value, Value] = {}
+        for group in groups:
+            readers = [ops[at] for fetch in group if fetch.stage for at in used[fetch.stage.result]]
+            lockstep = not any(fetch.read for fetch in group) and _read_by_groups(readers, group, self.users)
+            ring = self.fill(group, Builder(before[uses(group[0])[0]]), renamed, lockstep)
+            last = max((at for fetch in group if fetch.stage for at in used[fetch.stage.result]), default=None)
+            build = Builder(before[uses(group[0])[0]] if last is None else after[last], group[0].load.location)
+            build.add(GetExit(ring))
+        block.ops = [*(each for at, op in enumerate(ops) for each in (*before[at], op, *after[at])), *before[len(ops)]]
+        substitute(block, renamed)
+        self.users = users(self.kernel.body)
+        self.unknown.update(renamed.values())
+
+    def fill(self, group: list[_Fetch], build: Builder, renamed: dict[Value, Value], lockstep: bool) -> Value:
+        build.location = group[0].load.location
+        ring = Builder(self.rings, build.location)(Ring(RingType(tuple(f.type for f in group)), lockstep=lockstep))
+        for fetch, field in zip(group, build.add(PutEnter(ring)).results):
+            load = fetch.load
+            keeps = range(2) if fetch.engine == "lanes" else load.zeroed
+            lives = tuple(live if axis in keeps else None for axis, live in enumerate(load.lives))
+            place = dict(tensor=load.tensor, starts=load.starts, runs=load.runs, steps=load.steps, shape=load.shape)
+            copy = Copy(**place, lives=lives, vector=load.vector, field=field, engine=fetch.engine)  # type: ignore[arg-type]
+            copy.location = load.location
+            build.add(copy)
+        build.add(PutExit(ring))
+        for fetch, field in zip(group, build.add(GetEnter(ring)).results):
+            if fetch.stage:
+                renamed[fetch.stage.result] = field
+            if fetch.read:
+                renamed[fetch.load.result] = build(Read(field))
+        return ring
+
+
+def _private(op: Op) -> list[Value]:
+    """The results that the producer cannot recompute: it holds no tiles, and cannot see the program's stores."""
+    if isinstance(op, Access) and places.tensor_type(op).access != "in":
+        return list(op.results)
+    return [value for value in op.results if not isinstance(value.type, TileType) or value.shape]
+
+
+def _read_by_groups(readers: list[Op], group: list[_Fetch], all_users: dict[Value, list[Op]]) -> bool:
+    """Whether wgmma alone reads the slot, and always does."""
+    dots = [op for fetch in group if fetch.stage for op in all_users[fetch.stage.result]]
+    return any(isinstance(op, Dot) for op in readers) and all(isinstance(op, Dot) and op.unit == "wgmma" for op in dots)

@@ -1,0 +1,179 @@
+"""Places everything in shared memory, and spends what is spare on deeper rings and staged stores."""
+
+from __future__ import annotations
+
+from tilec.errors import CompileError
+from tilec.ir.core import Block, Kernel, Op, Value
+from tilec.ir.ops import Atomic, Copy, For, GetEnter, Issue, PutEnter, Ring, Stage, Wait, While
+from tilec.ir.types import SharedType
+from tilec.passes.context import Context
+from tilec.passes.dependence import carried
+from tilec.passes.places import tensor_op
+from tilec.passes.roles import launch_of
+from tilec.passes.scratch import scratch_bytes
+from tilec.passes.staging import CHUNK_BYTES, engine_stores
+from tilec.targets.fragments import GROUP_WARPS, round_up
+from tilec.targets.target import Target
+
+ALIGNMENT = 1024  # of a swizzle pattern
+BARRIER_BYTES = 8
+_DEEPEST = 8
+_RESERVED = 1024  # by the driver, for each block
+
+
+class SharedMemoryError(CompileError):
+    """The kernel's tiles do not fit shared memory. A plainer compilation may."""
+
+
+def field_offsets(ring: Ring) -> list[int]:
+    """Where each field starts in a slot, then the slot's size."""
+    offsets = [0]
+    for field in ring.type.fields:
+        offsets.append(offsets[-1] + round_up(field.bytes, ALIGNMENT))
+    return offsets
+
+
+def spare_bytes(kernel: Kernel, target: Target) -> int:
+    """What is left with the rings at their present depths."""
+    rings = _rings(kernel)
+    fixed = _place_stages(kernel)[1] + _scratch(kernel) + _barrier_bytes(rings)
+    return target.shared_bytes - fixed - sum(ring.depth * field_offsets(ring)[-1] for ring in rings)
+
+
+def place_shared_memory(kernel: Kernel, context: Context) -> None:
+    launch, rings, pinned = launch_of(kernel), _rings(kernel), context.options.stages
+    looped = _looped(launch.body, -int(launch.persistent))
+    for ring in looped if pinned else ():
+        ring.depth = max(ring.depth, pinned or 0)
+    spare = spare_bytes(kernel, context.target)
+    if spare < 0:
+        raise _overflow(kernel, -spare, context)
+    stores = engine_stores(kernel, context.target)
+    staging = _spend(kernel, spare, [] if pinned else looped, bool(stores), context.target)
+
+    offsets, top = _place_stages(kernel)
+    for stage, offset in offsets.items():
+        stage.offset = offset
+    for ring in rings:
+        ring.offset, top = top, top + ring.depth * field_offsets(ring)[-1]
+    for store in stores if staging else ():
+        store.offset, store.staging = top, staging
+        context.note("store", f"{tensor_op(store).name} goes by TMA, staged by each warp", store.location)
+    launch.scratch = top + staging
+    top = launch.scratch + _scratch(kernel)
+    for ring in rings:
+        ring.barriers, top = top, top + 2 * BARRIER_BYTES * ring.depth
+    launch.shared_bytes = top
+    _explain(kernel, context)
+
+
+def _spend(kernel: Kernel, spare: int, looped: list[Ring], stages_stores: bool, target: Target) -> int:
+    """Deepens rings, and gives the bytes for staging stores: a third slot comes first, a fourth after."""
+
+    def deepen(depth: int, keep: int = 0) -> None:
+        nonlocal spare
+        for level in range(2, depth + 1):
+            shallow = [ring for ring in looped if ring.depth < level]
+            cost = sum(field_offsets(ring)[-1] for ring in shallow)
+            if cost > spare - keep:
+                break
+            spare -= cost
+            for ring in shallow:
+                ring.depth += 1
+
+    deepen(3 if len(looped) == 1 else 2)
+    buffer = kernel.warps * CHUNK_BYTES
+    staging = min(spare // buffer, 2) * buffer if stages_stores else 0
+    spare -= staging
+    # One group leaves registers for a second block, which hides this one's epilogue.
+    half = (target.shared_bytes + _RESERVED) // 2
+    deepen(_DEEPEST, keep=half if kernel.warps <= GROUP_WARPS and spare >= half else 0)
+    return staging
+
+
+def _rings(kernel: Kernel) -> list[Ring]:
+    return [op for op in kernel.body.ops if isinstance(op, Ring)]
+
+
+def _looped(block: Block, depth: int) -> list[Ring]:
+    """The rings that are entered within a loop of a program."""
+    found = []
+    for op in block.ops:
+        if isinstance(op, GetEnter) and depth > 0 and isinstance(op.ring.producer, Ring):
+            found.append(op.ring.producer)
+        for inner in op.blocks:
+            found += _looped(inner, depth + isinstance(op, For | While))
+    return list(dict.fromkeys(found))
+
+
+def _barrier_bytes(rings: list[Ring]) -> int:
+    return sum(2 * BARRIER_BYTES * max(ring.depth, _DEEPEST) for ring in rings)
+
+
+def _scratch(kernel: Kernel) -> int:
+    """A scalar atomic's result reaches the other warps through it too."""
+    needs = (8 if isinstance(op, Atomic) and not op.shape else scratch_bytes(op) for op in kernel.body.walk())
+    return round_up(max(needs, default=0), 16)
+
+
+def _place_stages(kernel: Kernel) -> tuple[dict[Stage, int], int]:
+    """Staged tiles share memory when their lives do not overlap: each starts with a barrier."""
+    offsets: dict[Stage, int] = {}
+    lives = _lives(kernel)
+    for stage, (first, _) in lives.items():
+        offset = 0
+        for other in sorted((other for other in offsets if lives[other][1] >= first), key=offsets.__getitem__):
+            if offset + stage.type.bytes > offsets[other]:
+                offset = max(offset, offsets[other] + round_up(other.type.bytes, ALIGNMENT))
+        offsets[stage] = offset
+    return offsets, max((at + round_up(stage.type.bytes, ALIGNMENT) for stage, at in offsets.items()), default=0)
+
+
+def _lives(kernel: Kernel) -> dict[Stage, tuple[int, int]]:
+    """The first and last op, in the order of the text, at which each staged tile may be written or read."""
+    ops = list(kernel.body.walk())
+    if not any(isinstance(op, Stage) for op in ops):
+        return {}
+    position = {op: at for at, op in enumerate(ops)}
+    loops = [(position[op], position[op] + sum(1 for _ in op.body.walk())) for op in ops if isinstance(op, For | While)]
+    last: dict[Value, int] = {}
+    retired = len(ops)
+    for at, op in reversed(list(enumerate(ops))):
+        retired = at if isinstance(op, Wait) and op.in_flight == 0 else retired
+        for value in op.operands:
+            last[value] = max(last.get(value, 0), retired if isinstance(op, Issue) else at)
+    carries = any(isinstance(values[0].type, SharedType) for op in ops for values in carried(op))
+    lives = {}
+    for stage in (op for op in ops if isinstance(op, Stage)):
+        first, end = position[stage], last.get(stage.result, position[stage])
+        # A reader in a later loop runs on every trip of it. One that retires after its own loop is still
+        # reading when the next trip begins.
+        crossed = [(top, bottom) for top, bottom in loops if first < top <= end or top < first <= bottom < end]
+        first, end = min([first, *(top for top, _ in crossed)]), max([end, *(bottom for _, bottom in crossed)])
+        lives[stage] = (0, len(ops)) if carries else (first, end)
+    return dict(sorted(lives.items(), key=lambda item: item[1][0]))
+
+
+def _overflow(kernel: Kernel, excess: int, context: Context) -> CompileError:
+    def size(op: Op) -> int:
+        if isinstance(op, Ring):
+            return op.depth * field_offsets(op)[-1]
+        return op.type.bytes if isinstance(op, Stage) else scratch_bytes(op)
+
+    largest = max(kernel.body.walk(), key=size)
+    limit = context.target.shared_bytes
+    cause = f"shared memory is {-(-excess // 1024)} KiB over the {limit // 1024} KiB of {context.target.name}"
+    pinned = context.options.stages
+    hint = f"Use smaller tiles, or fewer than stages={pinned}." if pinned and pinned > 1 else "Use smaller tiles."
+    return SharedMemoryError(cause, largest.location, hint)
+
+
+def _explain(kernel: Kernel, context: Context) -> None:
+    for op in kernel.body.walk():
+        if isinstance(op, Copy) and isinstance(put := op.field.producer, PutEnter):
+            assert isinstance(ring := put.ring.producer, Ring)
+            engine, field = "TMA" if op.engine == "tma" else "cp.async", op.field_type
+            slots = f"{ring.depth} slot{'s' * (ring.depth > 1)} of {field.bytes} bytes, swizzled by {field.width}"
+            context.note("load", f"{tensor_op(op).name} comes by {engine} into {slots}", op.location, stages=ring.depth)
+    total = launch_of(kernel).shared_bytes
+    context.note("shared memory", f"{total} of {context.target.shared_bytes} bytes", bytes=total)
