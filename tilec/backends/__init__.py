@@ -1,1 +1,1 @@
-"""The shared lowering to per-lane code, and each vendor's emitter."""
+"""Lowers IR with layouts to code for one lane. Only what a vendor alone has lives in its folder."""

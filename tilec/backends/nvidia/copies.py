@@ -1,0 +1,130 @@
+"""Lowers the copies that fill a ring's slots: by the copy engine, or by the producer's lanes."""
+
+from __future__ import annotations
+
+from tilec.backends.addressing import Place
+from tilec.backends.control import counted
+from tilec.backends.emitter import Reg
+from tilec.backends.nvidia.emitter import Address
+from tilec.backends.nvidia.frame import PtxFrame, lowers_to_ptx
+from tilec.backends.nvidia.tensor_maps import Boxes, clamped_start, has_window
+from tilec.backends.shared_tiles import PATTERN_ROWS, SharedTile, all_of, moved
+from tilec.backends.staged import shared_tile
+from tilec.dtypes import i32, u8, u16, u32, u64
+from tilec.ir.ops import Copy
+from tilec.passes.places import VECTOR_BYTES, starts_aligned, tensor_op
+
+_LOAD = "cp.async.bulk.tensor.{}d.shared::cluster.global.mbarrier::complete_tx::bytes"
+_LONGEST_BOX = 256
+_UNROLL = 8
+_BITS = {1: u8, 2: u16, 4: u32, 8: u64}
+
+
+@lowers_to_ptx(Copy)
+def _copy(frame: PtxFrame, op: Copy) -> None:
+    emit = frame.emit
+    if op.engine == "lanes":
+        copy_by_lanes(frame, op, _UNROLL)
+        return
+
+    def by_engine() -> None:
+        first = emit.apply("eq", emit.warp(), frame.warps) if frame.producers > 1 else all_of(emit, [])
+        emit.branch(first, lambda: emit.branch(emit.elect(), lambda: _copy_by_engine(frame, op)))
+
+    def by_lanes() -> None:
+        copy_by_lanes(frame, op, 1)
+        emit.effect("cp.async.wait_all")
+        frame.fence_proxy()
+        emit.warp_barrier()
+
+    emit.branch(_engine_can(frame, op), by_engine, by_lanes)
+
+
+def _engine_can(frame: PtxFrame, op: Copy) -> Reg:
+    """Whether this tile starts on 16 bytes, and is clipped by the map wherever its spans end."""
+    emit, inner, tests = frame.emit, op.field_type.inner, []
+    for run, live in enumerate(op.lives):
+        axis = op.runs.index(run)
+        start = clamped_start(frame, op, axis)
+        if run == inner and not starts_aligned(op, frame.facts):
+            tests.append(emit.apply("eq", emit.apply("and", start, VECTOR_BYTES // op.tensor.dtype.bytes - 1), 0))
+        if live and run != inner and has_window(op, inner):
+            tests += [emit.apply("ge", start, 0)] if frame.facts.range(op.starts[axis])[0] < 0 else []
+        elif live:
+            inside = emit.apply("sub", emit.convert(frame.scalar(tensor_op(op).sizes[axis]), i32), start)
+            tests.append(emit.apply("ge", frame.scalar(live), emit.apply("min", inside, op.shape[run])))
+    return all_of(emit, tests)
+
+
+def _copy_by_engine(frame: PtxFrame, op: Copy) -> None:
+    emit, type_, (base, full) = frame.emit, op.field_type, frame[op.field]
+    shares, across = frame.cluster if op.multicast else 1, type_.width // type_.dtype.bytes
+    rank = frame.rank() if op.multicast else emit.constant(0, i32)
+    panels, rows = (
+        (type_.panels // shares, type_.rows) if type_.panels % shares == 0 else (type_.panels, type_.rows // shares)
+    )
+    first_panel = emit.apply("mul", rank, panels if panels < type_.panels else 0)
+    first_row = emit.apply("mul", rank, rows if rows < type_.rows else 0)
+    base = emit.apply(
+        "add",
+        base,
+        emit.apply("mul", emit.apply("add", emit.apply("mul", first_panel, type_.rows), first_row), type_.width),
+    )
+    boxes = Boxes(
+        frame, op, type_, max(n for n in range(PATTERN_ROWS, _LONGEST_BOX + 1, PATTERN_ROWS) if rows % n == 0)
+    )
+    opcode = _LOAD.format(boxes.rank) + ".multicast::cluster" * op.multicast
+    receivers = [2**shares - 1] * op.multicast
+    emit.effect("mbarrier.expect_tx.relaxed.cta.shared::cta.b64", Address(full), type_.bytes)
+    for panel in range(panels):
+        column = emit.apply("mul", emit.apply("add", first_panel, panel), across)
+        for row in range(0, rows, boxes.rows):
+            target = Address(emit.apply("add", base, (panel * type_.rows + row) * type_.width))
+            emit.effect(opcode, target, boxes.at(emit.apply("add", first_row, row), column), Address(full), *receivers)
+
+
+def copy_by_lanes(frame: PtxFrame, op: Copy, unroll: int) -> None:
+    """Threads take the padded tile's vectors in turn, or its elements if rows may start between vectors."""
+    emit, type_, inner = frame.emit, op.field_type, op.field_type.inner
+    length = VECTOR_BYTES // type_.dtype.bytes if starts_aligned(op, frame.facts) else 1
+    threads, thread = (frame.producers or frame.warps) * emit.lanes, frame.thread()
+    thread = emit.apply("sub", thread, frame.warps * emit.lanes) if frame.producers else thread
+    across = type_.padded[inner] // length
+    count = across * type_.rows
+    rounds = -(-count // threads)
+    # Where a round is whole rows, a thread keeps its column and its later rows are constants away.
+    unroll = max(n for n in range(1, unroll + 1) if rounds % n == 0)
+    regular = threads % across == 0
+
+    def origin_of(index: Reg) -> list[Reg]:
+        row, column = emit.apply("udiv", index, across), emit.apply("mul", emit.apply("urem", index, across), length)
+        return [row, column] if inner else [column, row]
+
+    def trip(number: Reg) -> None:
+        first = emit.apply("add", thread, emit.apply("mul", number, unroll * threads))
+        for i in range(unroll):
+            index = emit.apply("add", first, i * threads)
+            origin = origin_of(first if regular else index)
+            at = moved((0, 0), 1 - inner, i * threads // across if regular else 0)
+            when = emit.apply("lt", index, count) if count % threads else None
+            last_row = (rounds * threads - 1) // across - (unroll - 1) * threads // across * regular
+            farthest = moved(moved((0, 0), inner, type_.padded[inner] - length), 1 - inner, last_row)
+            _copy_one(frame, op, shared_tile(frame, op.field), Place(frame, op, origin, farthest), at, length, when)
+
+    counted(emit, emit.constant(rounds // unroll, i32), trip)
+
+
+def _copy_one(
+    frame: PtxFrame, op: Copy, tile: SharedTile, place: Place, at: tuple[int, ...], length: int, when: Reg | None
+) -> None:
+    emit, itemsize = frame.emit, tile.type.dtype.bytes
+    address, offset, touched = place.at(at, {})
+    target = tile.address(emit, place.origin, at)
+    if length == 1:
+        emit.store_shared(
+            *target, emit.load_global(address, offset, [emit.constant(0, _BITS[itemsize])], touched, True), when
+        )
+        return
+    present = emit.constant(length, i32) if op.vector == length else place.remaining(at, length)
+    size = emit.apply("select", touched, emit.apply("mul", present, itemsize), 0)
+    emit.effect("cp.async.cg.shared.global", Address(*target), Address(address, offset), VECTOR_BYTES, size, when=when)

@@ -1,0 +1,61 @@
+"""The state of one role of a PTX kernel, and the lowerings that replace or add to the shared ones."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from tilec.backends.emitter import Reg
+from tilec.backends.frame import Lowering
+from tilec.backends.kernel_frame import KernelFrame
+from tilec.backends.nvidia import matrices
+from tilec.backends.nvidia.emitter import PtxEmitter
+from tilec.backends.shared_tiles import Coordinates, SharedTile
+from tilec.ir.core import Op, Value
+from tilec.layouts.layout import Layout
+from tilec.plan import TensorMap
+
+_LOWERINGS: dict[type[Op], Callable[[Any, Any], None]] = {}
+
+
+def lowers_to_ptx(op_class: type[Op]) -> Callable[[Lowering], Lowering]:
+    def register(function: Lowering) -> Lowering:
+        _LOWERINGS[op_class] = function
+        return function
+
+    return register
+
+
+@dataclass
+class PtxFrame(KernelFrame):
+    emit: PtxEmitter
+    tensor_map: Callable[[TensorMap], Reg] = field(kw_only=True)
+    cluster: int = 1
+    producers: int = 0  # warps that fill rings; they follow those that compute
+    by_lanes: frozenset[Value] = frozenset()  # the rings that `cp.async` fills
+    cursors: dict[tuple[Value, str], list[Reg]] = field(default_factory=dict)  # a bracket's slot and phase
+    async_readers: bool = False  # whether wgmma reads what threads write to shared memory
+
+    def lower(self, op: Op) -> None:
+        if type(op) in _LOWERINGS:
+            _LOWERINGS[type(op)](self, op)
+        else:
+            super().lower(op)
+
+    def rank(self) -> Reg:
+        return self.emit.apply("urem", self.emit.special("%ctaid.x"), self.cluster)
+
+    def read_tile(self, tile: SharedTile, layout: Layout) -> list[Reg]:
+        return matrices.load(self, self.emit, tile, layout) or super().read_tile(tile, layout)
+
+    def write_tile(self, tile: SharedTile, layout: Layout, elements: Mapping[Coordinates, Reg]) -> None:
+        if not matrices.store(self, self.emit, tile, layout, elements):
+            super().write_tile(tile, layout, elements)
+
+    def publish_shared(self) -> None:
+        if self.async_readers:
+            self.fence_proxy()
+
+    def fence_proxy(self) -> None:
+        self.emit.effect("fence.proxy.async.shared::cta")

@@ -1,0 +1,135 @@
+"""Emits a whole kernel as PTX: its parameters, the start and end of a block, and the warps' roles."""
+
+from __future__ import annotations
+
+from functools import cache
+
+import tilec.backends.lanes
+import tilec.backends.nvidia.copies
+import tilec.backends.nvidia.wgmma  # noqa: F401
+from tilec.backends.emitter import Reg
+from tilec.backends.nvidia import rings, stores
+from tilec.backends.nvidia.emitter import PtxEmitter, entry_name
+from tilec.backends.nvidia.frame import PtxFrame, lowers_to_ptx
+from tilec.ir import ops
+from tilec.ir.core import Block, Kernel
+from tilec.ir.host import host_expression
+from tilec.ir.rewriting import users
+from tilec.passes.facts import Facts
+from tilec.passes.roles import launch_of
+from tilec.plan import Expr, LaunchPlan, TensorMap
+from tilec.targets.fragments import GROUP_WARPS, round_up
+from tilec.targets.target import Target
+
+
+def emit_kernel(kernel: Kernel, target: Target) -> tuple[str, LaunchPlan]:
+    emit, launch, everything = PtxEmitter(target, kernel.warps), launch_of(kernel), list(kernel.body.walk())
+    parameters: list[Expr | TensorMap] = []
+
+    @cache
+    def declare(parameter: Expr | TensorMap) -> Reg:
+        parameters.append(parameter)
+        return emit.parameter(parameter.dtype) if isinstance(parameter, Expr) else emit.tensor_map()
+
+    frame = PtxFrame(
+        emit, kernel.warps, launch.scratch, declare, facts=Facts(kernel), users=users(kernel.body), tensor_map=declare
+    )
+    frame.cluster = launch.cluster
+    frame.async_readers = any(isinstance(op, ops.Issue) for op in everything)
+    puts = [op.field.producer for op in everything if isinstance(op, ops.Copy) and op.engine == "lanes"]
+    frame.by_lanes = frozenset(put.ring for put in puts if isinstance(put, ops.PutEnter))
+    threads, directives = kernel.warps * emit.lanes, []
+    if any(isinstance(op, ops.Roles) for op in everything):
+        frame.producers = GROUP_WARPS if frame.by_lanes else 1
+        threads += (GROUP_WARPS if _trades_registers(frame) else frame.producers) * emit.lanes
+        directives.append(".minnctapersm 1")
+    if launch.cluster > 1:
+        directives += [".explicitcluster", f".reqnctapercluster {launch.cluster}, 1, 1"]
+    frame.run(kernel.body)
+    clusters = host_expression(launch.clusters) if launch.clusters else None
+    plan = LaunchPlan(
+        entry_name(kernel.name),
+        tuple(parameters),
+        threads,
+        launch.shared_bytes,
+        launch.cluster,
+        clusters,
+        launch.persistent,
+    )
+    return emit.module(kernel.name, threads, directives), plan
+
+
+@lowers_to_ptx(ops.Launch)
+def _launch(frame: PtxFrame, op: ops.Launch) -> None:
+    emit = frame.emit
+    index, count = (emit.apply("udiv", emit.special(name), op.cluster) for name in ("%ctaid.x", "%nctaid.x"))
+    for arg, value in zip(op.body.args, (index, count, frame.rank()), strict=True):
+        frame[arg] = [value]
+    if frame.producers:
+        frame.run(op.body)
+    else:
+        _compute(frame, op.body)
+
+
+def _trades_registers(frame: PtxFrame) -> bool:
+    """With one consumer group, every thread can have all the registers that it can name."""
+    return frame.warps > GROUP_WARPS and frame.warps % GROUP_WARPS == 0 and frame.warps <= 4 * GROUP_WARPS
+
+
+def _register_split(frame: PtxFrame, op: ops.Roles) -> tuple[int, int]:
+    """For a producer's thread and a consumer's. A loop with one product leaves room for a producer with more."""
+    groups = frame.warps // GROUP_WARPS
+    pool = frame.emit.target.registers // ((groups + 1) * GROUP_WARPS * frame.emit.lanes) // 8 * 8 * (groups + 1)
+    hungry = any(isinstance(each, ops.Issue) and each.a.layout for each in op.consumer.walk())
+    producer = 56 if frame.by_lanes else 24 if hungry or groups > 2 else 40
+    consumer = min((pool - producer) // groups // 8 * 8, 240)
+    return max(producer, round_up(pool - groups * consumer - 7, 8)), consumer
+
+
+@lowers_to_ptx(ops.Roles)
+def _roles(frame: PtxFrame, op: ops.Roles) -> None:
+    emit = frame.emit
+    rings.initialise_barriers(frame, [rings.ring_op(ring) for ring, bracket in frame.cursors if bracket == "put"])
+    _meet(frame)
+
+    def produce() -> None:
+        frame.run(op.producer)
+        if frame.by_lanes:
+            emit.effect("cp.async.wait_all")
+
+    def producer() -> None:
+        if _trades_registers(frame):
+            emit.effect("setmaxnreg.dec.sync.aligned.u32", _register_split(frame, op)[0])
+        emit.branch(emit.apply("lt", emit.warp(), frame.warps + frame.producers), produce)
+
+    def consumer() -> None:
+        if _trades_registers(frame):
+            emit.effect("setmaxnreg.inc.sync.aligned.u32", _register_split(frame, op)[1])
+        _compute(frame, op.consumer)
+
+    emit.branch(emit.apply("ge", emit.warp(), frame.warps), producer, consumer)
+    if frame.cluster > 1:
+        _meet(frame)  # no block leaves while a peer can still signal it
+
+
+def _meet(frame: PtxFrame) -> None:
+    if frame.cluster > 1:
+        frame.emit.effect("barrier.cluster.arrive.aligned")
+        frame.emit.effect("barrier.cluster.wait.aligned")
+    else:
+        frame.emit.effect("bar.sync", 0)
+
+
+def _compute(frame: PtxFrame, block: Block) -> None:
+    """The last group hands the first its opening turn, and the first takes the one that is left over."""
+    emit, everything = frame.emit, list(block.walk())
+    turns = any(isinstance(op, ops.Turn) for op in everything)
+    if turns:
+        emit.branch(
+            emit.apply("ge", emit.warp(), frame.warps - GROUP_WARPS), lambda: rings.turn(frame, ops.Turn("give"))
+        )
+    frame.run(block)
+    if turns:
+        emit.branch(emit.apply("lt", emit.warp(), GROUP_WARPS), lambda: rings.turn(frame, ops.Turn("take")))
+    if any(isinstance(op, ops.Store) and op.staging for op in everything):
+        stores.finish_stores(frame)

@@ -1,0 +1,88 @@
+"""`ldmatrix` and `stmatrix`, for layouts that are made of 8-row fragments."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from tilec.backends.emitter import Reg
+from tilec.backends.frame import Frame
+from tilec.backends.nvidia.emitter import Address, PtxEmitter
+from tilec.backends.shared_tiles import Coordinates, SharedTile, farthest_origin, moved, register_coordinates
+from tilec.dtypes import i32, u32
+from tilec.layouts.layout import Digit, Layout, Place
+from tilec.layouts.spread import run_length
+
+
+@dataclass(frozen=True)
+class _Fragments:
+    """Each lane holds a word of `length` elements along `axis`, with four lanes to a row."""
+
+    axis: int
+    length: int
+    suffix: str
+
+    def word(self, at: Coordinates) -> list[Coordinates]:
+        return [moved(at, self.axis, i) for i in range(self.length)]
+
+
+def _fragments(tile: SharedTile, layout: Layout, held: Iterable[Coordinates], shape: Coordinates) -> _Fragments | None:
+    size, far = tile.type.dtype.bytes, farthest_origin(layout)
+    if size > 4 or any(far[axis] + at[axis] >= shape[axis] for at in held for axis in range(2)):
+        return None
+    length = 4 // size
+    for axis in range(2):
+        places = [Place(axis, length), Place(axis, 2 * length), *(Place(1 - axis, stride) for stride in (1, 2, 4))]
+        fits = layout["lane"] == tuple(Digit(2, (place,)) for place in places) and run_length(layout, axis) == length
+        if fits and (axis == tile.type.inner or size == 2):
+            return _Fragments(axis, length, "" if axis == tile.type.inner else ".trans")
+    return None
+
+
+def _instructions(
+    frame: Frame, tile: SharedTile, layout: Layout, fragments: _Fragments, held: Iterable[Coordinates]
+) -> Iterator[tuple[list[Coordinates], Address]]:
+    """Up to four matrices at a time. Each eight lanes give the addresses of one's rows."""
+    emit, outer = frame.emit, 1 - tile.type.inner
+    warp = Layout(2, (("warp", layout["warp"]),))
+    corners = [at for at in held if at[fragments.axis] % fragments.length == 0]
+    while corners:
+        count = 4 if len(corners) >= 4 else min(len(corners), 2)
+        group, corners = corners[:count], corners[count:]
+        which = emit.apply("urem", emit.apply("udiv", emit.lane(), 8), count)
+        least = tuple(min(at[axis] for at in group) for axis in range(2))
+        origin = []
+        for axis in range(2):
+            step = emit.constant(group[0][axis] - least[axis], i32)
+            for index, at in enumerate(group[1:], 1):
+                step = emit.apply("select", emit.apply("eq", which, index), at[axis] - least[axis], step)
+            origin.append(emit.apply("add", frame.origin(warp, axis), step))
+        origin[outer] = emit.apply("add", origin[outer], emit.apply("urem", emit.lane(), 8))
+        yield group, Address(*tile.address(emit, origin, least))
+
+
+def load(frame: Frame, emit: PtxEmitter, tile: SharedTile, layout: Layout) -> list[Reg] | None:
+    held = register_coordinates(layout)
+    fragments = _fragments(tile, layout, held, tile.type.padded)
+    if fragments is None:
+        return None
+    found: dict[Coordinates, Reg] = {}
+    for group, address in _instructions(frame, tile, layout, fragments, held):
+        words = [emit.variable(u32) for _ in group]
+        opcode = f"ldmatrix.sync.aligned.m8n8.x{len(group)}{fragments.suffix}.shared.b16"
+        emit.effect(opcode, words, address, writes=words)
+        for at, word in zip(group, words):
+            found.update(zip(fragments.word(at), emit.unpack([word], tile.type.dtype, fragments.length)))
+    return [found[at] for at in held]
+
+
+def store(
+    frame: Frame, emit: PtxEmitter, tile: SharedTile, layout: Layout, elements: Mapping[Coordinates, Reg]
+) -> bool:
+    fragments = _fragments(tile, layout, elements, tile.type.shape)
+    if fragments is None or not emit.is_hopper or not all(digit.places for digit in layout["warp"]):
+        return False
+    for group, address in _instructions(frame, tile, layout, fragments, elements):
+        words = [emit.pack([elements[each] for each in fragments.word(at)])[0] for at in group]
+        emit.effect(f"stmatrix.sync.aligned.m8n8.x{len(group)}{fragments.suffix}.shared.b16", address, words)
+    return True

@@ -1,0 +1,60 @@
+"""Lowers staged stores. Each warp sends its own rectangles through its own buffers, so no warp waits for another."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from tilec.backends import memory
+from tilec.backends.emitter import Reg
+from tilec.backends.kernel_frame import layout_of
+from tilec.backends.nvidia.emitter import Address
+from tilec.backends.nvidia.frame import PtxFrame, lowers_to_ptx
+from tilec.backends.nvidia.tensor_maps import Boxes
+from tilec.backends.shared_tiles import Coordinates, SharedTile, all_of
+from tilec.ir.ops import Store
+from tilec.layouts.layout import Layout
+from tilec.passes.staging import CHUNK_BYTES, chunk_type
+
+
+@lowers_to_ptx(Store)
+def _store(frame: PtxFrame, op: Store) -> None:
+    if not op.staging:
+        memory.store(frame, op)
+        return
+    emit, layout, type_ = frame.emit, layout_of(op.value), chunk_type(op)
+    assert type_ is not None
+    lanes, warps = (
+        Layout(2, tuple(i for i in layout.inputs if i[0] in names)) for names in (("reg", "lane"), ("warp",))
+    )
+    chunks: dict[Coordinates, dict[Coordinates, Reg]] = defaultdict(dict)
+    for at, element in frame.elements(op.value).items():
+        within = tuple(c % size for c, size in zip(at, type_.shape))
+        chunks[tuple(c - rest for c, rest in zip(at, within))][within] = element
+
+    own, boxes = op.staging // frame.warps, Boxes(frame, op, type_, type_.rows)
+    buffers = emit.apply("add", frame.shared(op.offset), emit.apply("mul", emit.warp(), own))
+    unproved = [start for start in op.starts if frame.facts.range(start)[0] < 0]  # the engine faults on those
+    leader = emit.elect()
+    sends = all_of(
+        emit, [leader, frame.first_replica(warps), *(emit.apply("ge", frame.scalar(s), 0) for s in unproved)]
+    )
+    count = own // CHUNK_BYTES
+    for index, (corner, elements) in enumerate(chunks.items()):
+        buffer = emit.apply("add", buffers, index % count * CHUNK_BYTES)
+        if index == 0 or index >= count:
+            emit.effect("cp.async.bulk.wait_group.read", count - 1 if index else 0, when=leader)
+            emit.warp_barrier()
+        frame.write_tile(SharedTile(type_, buffer), lanes, elements)
+        frame.fence_proxy()
+        emit.warp_barrier()
+        place = [emit.apply("add", frame.origin(warps, axis), corner[axis]) for axis in range(2)]
+        box = boxes.at(place[1 - type_.inner], place[type_.inner])
+        emit.effect(
+            f"cp.async.bulk.tensor.{boxes.rank}d.global.shared::cta.bulk_group", box, Address(buffer), when=sends
+        )
+        emit.effect("cp.async.bulk.commit_group", when=leader)
+
+
+def finish_stores(frame: PtxFrame) -> None:
+    """Shared memory must outlast the engine's reads of it."""
+    frame.emit.effect("cp.async.bulk.wait_group.read", 0, when=frame.emit.elect())

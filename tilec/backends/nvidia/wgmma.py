@@ -1,0 +1,111 @@
+"""Lowers asynchronous products to wgmma."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from tilec.backends.emitter import Reg
+from tilec.backends.kernel_frame import layout_of
+from tilec.backends.nvidia.emitter import PtxEmitter
+from tilec.backends.nvidia.frame import PtxFrame, lowers_to_ptx
+from tilec.backends.shared_tiles import PATTERN_ROWS, SharedTile
+from tilec.backends.staged import shared_tile
+from tilec.dtypes import DType, i32, i64
+from tilec.ir.ops import Issue, Wait
+from tilec.ir.types import PendingType, SharedType
+from tilec.targets.fragments import GROUP_ROWS, GROUP_WARPS, GroupSplit
+
+_SWIZZLE_CODES = {128: 1, 64: 2, 32: 3}
+_A_WORDS = 4
+
+
+@dataclass(frozen=True)
+class _Operand:
+    """A shared operand, from the first row or column of this group's share."""
+
+    emit: PtxEmitter
+    type: SharedType
+    transposed: bool  # it does not lie along the contracted axis
+    first: Reg  # the descriptor
+
+    @classmethod
+    def of(cls, emit: PtxEmitter, tile: SharedTile, contracted: int, group: Reg, share: int) -> _Operand:
+        type_, transposed = tile.type, tile.type.inner != contracted
+        address = emit.apply("add", tile.base, emit.apply("mul", group, _offset(type_, transposed, share, 0)))
+        leading = type_.rows * type_.width >> 4 if transposed else 1
+        low = emit.apply("or", emit.pure("bfe.u32", i32, address, 4, 14), leading << 16)
+        high = emit.constant(_SWIZZLE_CODES[type_.width] << 30 | PATTERN_ROWS * type_.width >> 4, i32)
+        return cls(emit, type_, transposed, emit.pure("mov.b64", i64, [low, high]))
+
+    def descriptor(self, free: int, k: int) -> Reg:
+        return self.emit.apply("add", self.first, _offset(self.type, self.transposed, free, k) >> 4)
+
+
+def _offset(type_: SharedType, transposed: bool, free: int, k: int) -> int:
+    row, column = (k, free) if transposed else (free, k)
+    panel, byte = divmod(column * type_.dtype.bytes, type_.width)
+    return (panel * type_.rows + row) * type_.width + byte
+
+
+def _name(dtype: DType) -> str:
+    return dtype.name.replace("i", "s")
+
+
+def _left_words(frame: PtxFrame, op: Issue, split: GroupSplit) -> list[Reg]:
+    """A left operand in registers, with zeros past its last column."""
+    emit, values, depth = frame.emit, frame[op.a], op.sizes[2]
+    if depth < split.padded[2]:
+        room, zero = emit.apply("sub", depth, frame.origin(layout_of(op.a), 1)), emit.constant(0, op.a.dtype)
+        values = [
+            value if k < depth - split.step else emit.apply("select", emit.apply("gt", room, k), value, zero)
+            for (_, k), value in frame.elements(op.a).items()
+        ]
+    return [emit.in_register(word) for word in emit.pack(values)]
+
+
+@lowers_to_ptx(Issue)
+def _issue(frame: PtxFrame, op: Issue) -> None:
+    emit, dtype = frame.emit, op.result.dtype
+    split = GroupSplit.of(op.sizes, op.a.dtype, frame.warps)
+    size = split.width // 2
+    if op.accumulator is None:
+        totals = [emit.variable(dtype) for _ in range(split.blocks * split.pieces * size)]
+    elif isinstance(op.accumulator.type, PendingType):
+        totals = frame[op.accumulator]
+    else:
+        totals = [emit.variable(dtype, value) for value in frame[op.accumulator]]
+
+    group = emit.apply("udiv", emit.warp(), GROUP_WARPS)
+    down = emit.apply("urem", group, split.down) if split.across > 1 or split.down == 1 else group
+    across = emit.apply("udiv", group, split.down) if split.across > 1 else emit.constant(0, i32)
+    b = _Operand.of(emit, shared_tile(frame, op.b), int(op.b_transposed), across, split.pieces * split.width)
+    a, words = None, []
+    if isinstance(op.a.type, SharedType):
+        a = _Operand.of(emit, shared_tile(frame, op.a), 1 - op.a_transposed, down, split.blocks * GROUP_ROWS)
+    else:
+        words = _left_words(frame, op, split)
+
+    types = ".".join(map(_name, (dtype, op.a.dtype, op.b.dtype)))
+    opcode = f"wgmma.mma_async.sync.aligned.m64n{split.width}k{split.step}.{types}"
+    signs = [1, 1] if dtype.is_float else []
+    transposes = [int(side.transposed) for side in (a, b) if side] if op.a.dtype.bytes == 2 else []
+    emit.effect("wgmma.fence.sync.aligned")
+    for step in range(split.steps):
+        k, adds = step * split.step, int(step > 0 or op.accumulator is not None)
+        for block in range(split.blocks):
+            at = (block * split.steps + step) * _A_WORDS
+            left = a.descriptor(block * GROUP_ROWS, k) if a else words[at : at + _A_WORDS]
+            for piece in range(split.pieces):
+                part = totals[(block * split.pieces + piece) * size :][:size]
+                right = b.descriptor(piece * split.width, k)
+                emit.effect(opcode, part, left, right, adds, *signs, *transposes, writes=part)
+    emit.effect("wgmma.commit_group.sync.aligned")
+    frame[op.result] = totals
+
+
+@lowers_to_ptx(Wait)
+def _wait(frame: PtxFrame, op: Wait) -> None:
+    ready = [register for product in op.products for register in frame[product]]
+    frame.emit.effect("wgmma.wait_group.sync.aligned", op.in_flight, writes=ready)
+    for product, result in zip(op.products, op.results):
+        frame[result] = frame[product]

@@ -1,0 +1,90 @@
+"""Addresses in swizzled shared tiles, and moving registers to and from them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, reduce
+from math import gcd
+
+from tilec.backends.emitter import Emitter, Reg
+from tilec.backends.frame import Frame
+from tilec.dtypes import bool_
+from tilec.ir.types import SharedType
+from tilec.layouts.layout import Layout
+from tilec.layouts.spread import vector_length
+
+Coordinates = tuple[int, ...]
+PATTERN_ROWS = 8
+
+
+@dataclass(frozen=True)
+class SharedTile:
+    """A tile in shared memory. Its 16-byte units are XORed with the number of their 128-byte line."""
+
+    type: SharedType
+    base: Reg
+
+    def address(self, emit: Emitter, origin: Sequence[Reg], at: Coordinates) -> tuple[Reg, int]:
+        """Of the element `origin + at`. Whole patterns and panels go in the offset, so few addresses differ."""
+        inner, width, size = self.type.inner, self.type.width, self.type.dtype.bytes
+        patterns, rows = divmod(at[1 - inner], PATTERN_ROWS)
+        panels, across = divmod(at[inner] * size, width)
+        row = emit.apply("add", origin[1 - inner], rows)
+        byte = emit.apply("add", emit.apply("mul", origin[inner], size), across)
+        place = emit.apply("add", emit.apply("mul", row, width), emit.apply("urem", byte, width))
+        place = emit.apply("xor", place, emit.apply("and", emit.apply("udiv", place, 8), width - 16))
+        if self.type.panels > 1:
+            place = emit.apply("add", place, emit.apply("mul", emit.apply("udiv", byte, width), self.type.rows * width))
+        return emit.apply("add", self.base, place), (patterns * PATTERN_ROWS + panels * self.type.rows) * width
+
+
+@cache
+def register_coordinates(layout: Layout) -> list[Coordinates]:
+    return [tuple(row) for row in layout.coordinates("reg").tolist()]
+
+
+@cache
+def farthest_origin(layout: Layout) -> list[int]:
+    """The largest coordinate, on each axis, of any thread's first register."""
+    return (layout.coordinates("lane").max(0) + layout.coordinates("warp").max(0)).tolist()
+
+
+def moved(at: Coordinates, axis: int, by: int) -> Coordinates:
+    return (*at[:axis], at[axis] + by, *at[axis + 1 :])
+
+
+def all_of(emit: Emitter, conditions: Sequence[Reg]) -> Reg:
+    return reduce(lambda a, b: emit.apply("and", a, b), conditions, emit.constant(True, bool_))
+
+
+def _within(emit: Emitter, layout: Layout, origin: Sequence[Reg], at: Coordinates, shape: Sequence[int]) -> Reg:
+    doubtful = [axis for axis, far in enumerate(farthest_origin(layout)) if far + at[axis] >= shape[axis]]
+    return all_of(emit, [emit.apply("lt", origin[axis], shape[axis] - at[axis]) for axis in doubtful])
+
+
+def read(frame: Frame, tile: SharedTile, layout: Layout, corner: Sequence[Reg | int] = (0, 0)) -> list[Reg]:
+    """The elements of a layout, placed at `corner`, which is aligned to the layout and leaves it inside the tile."""
+    emit, inner, dtype = frame.emit, tile.type.inner, tile.type.dtype
+    own = [frame.origin(layout, axis) for axis in range(2)]
+    origin = [emit.apply("add", own[axis], corner[axis]) for axis in range(2)]
+    length = vector_length(layout, inner, 16 // dtype.bytes)
+    found: dict[Coordinates, Reg] = {}
+    for at in register_coordinates(layout):
+        if at[inner] % length == 0:
+            when = _within(emit, layout, own, at, tile.type.padded)
+            values = emit.load_shared(*tile.address(emit, origin, at), dtype, length, when)
+            found.update((moved(at, inner, i), value) for i, value in enumerate(values))
+    return [found[at] for at in register_coordinates(layout)]
+
+
+def write(frame: Frame, tile: SharedTile, layout: Layout, elements: Mapping[Coordinates, Reg]) -> None:
+    """Writes those elements that are inside the tile's shape."""
+    emit, inner = frame.emit, tile.type.inner
+    origin, first = [frame.origin(layout, axis) for axis in range(2)], frame.first_replica(layout)
+    length = vector_length(layout, inner, gcd(16 // tile.type.dtype.bytes, tile.type.shape[inner]))
+    for at in elements:
+        if at[inner] % length == 0:
+            when = emit.apply("and", first, _within(emit, layout, origin, at, tile.type.shape))
+            values = [elements[moved(at, inner, i)] for i in range(length)]
+            emit.store_shared(*tile.address(emit, origin, at), values, when)

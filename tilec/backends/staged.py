@@ -1,0 +1,75 @@
+"""Lowers the ops on shared tiles that every chip has: staging, reading, and products by multiply-adds."""
+
+from __future__ import annotations
+
+from tilec.backends import shared_tiles
+from tilec.backends.control import counted
+from tilec.backends.emitter import Reg
+from tilec.backends.frame import lowers
+from tilec.backends.kernel_frame import KernelFrame, layout_of
+from tilec.backends.shared_tiles import SharedTile, register_coordinates
+from tilec.dtypes import i32, u32
+from tilec.ir import ops
+from tilec.ir.core import Value
+from tilec.ir.types import SharedType
+from tilec.layouts.layout import Digit, Layout, Place, relabel
+
+_DEPTH = 4  # of the contracted axis, in one trip of a product's loop
+
+
+def shared_tile(frame: KernelFrame, value: Value) -> SharedTile:
+    assert isinstance(value.type, SharedType)
+    return SharedTile(value.type, frame[value][0])
+
+
+@lowers(ops.Stage)
+def _stage(frame: KernelFrame, op: ops.Stage) -> None:
+    emit = frame.emit
+    frame[op.result] = [frame.shared(op.offset)]
+    emit.barrier()
+    if op.type.padded != op.type.shape:
+        _clear(frame, frame.scalar(op.result), op.type.bytes)
+        emit.barrier()
+    frame.write_tile(shared_tile(frame, op.result), layout_of(op.tile), frame.elements(op.tile))
+    frame.publish_shared()
+    emit.barrier()
+
+
+def _clear(frame: KernelFrame, base: Reg, size: int) -> None:
+    emit, stride = frame.emit, 16 * frame.warps * frame.emit.lanes
+    own = emit.apply("mul", frame.thread(), 16)
+    for offset in range(0, size, stride):
+        when = emit.apply("lt", own, size - offset) if offset + stride > size else None
+        emit.store_shared(emit.apply("add", base, own), offset, [emit.constant(0, u32)] * 4, when)
+
+
+@lowers(ops.Read)
+def _read(frame: KernelFrame, op: ops.Read) -> None:
+    frame[op.result] = frame.read_tile(shared_tile(frame, op.shared), layout_of(op.result))
+
+
+@lowers(ops.Dot)
+def multiply_add(frame: KernelFrame, op: ops.Dot) -> None:
+    emit, layout, dtype = frame.emit, layout_of(op.result), op.result.dtype
+    initial = frame[op.accumulator] if op.accumulator else [emit.constant(0, dtype)] * layout.count("reg")
+    totals = [emit.variable(dtype, value) for value in initial]
+
+    def strip(tile: Value, axis: int, contracted: int, k: Reg) -> dict[tuple[int, int], Reg]:
+        """What this thread needs of an operand in one trip, by its own coordinate and then the contracted one."""
+        thin = relabel(layout, [None, axis] if contracted == 0 else [axis, None])
+        deep = (Digit(2, (Place(contracted, 1),)), Digit(2, (Place(contracted, 2),)))
+        thin = Layout(2, tuple((name, deep * (name == "reg") + digits) for name, digits in thin.inputs))
+        values = shared_tiles.read(frame, shared_tile(frame, tile), thin, (k, 0) if contracted == 0 else (0, k))
+        return {(at[1 - contracted], at[contracted]): value for at, value in zip(register_coordinates(thin), values)}
+
+    def step(trip: Reg) -> None:
+        k = emit.apply("mul", trip, _DEPTH)
+        a, b = strip(op.a, 0, 1 - op.a_transposed, k), strip(op.b, 1, int(op.b_transposed), k)
+        sums = totals
+        for i in range(_DEPTH):
+            terms = (emit.apply("mul", a[m, i], b[n, i]) for m, n in register_coordinates(layout))
+            sums = [emit.apply("add", term, total) for term, total in zip(terms, sums)]
+        emit.assign(totals, sums)
+
+    counted(emit, emit.constant(-(-op.sizes[2] // _DEPTH), i32), step)
+    frame[op.result] = totals
