@@ -107,7 +107,7 @@ def _registers(value: Value, warps: int = 0) -> int:
 
 
 def _masks(facts: Facts) -> dict[Op, Mask]:
-    found = {}
+    found: dict[Op, Mask] = {}
     for op in facts.kernel.body.walk():
         if isinstance(op, ops.Pad | ops.Elementwise) and _registers(op.result, facts.kernel.warps) >= FEWEST_REGISTERS:
             mask = _pad_mask(op, facts) if isinstance(op, ops.Pad) else _select_mask(op, facts)
@@ -129,7 +129,7 @@ def _select_mask(op: ops.Elementwise, facts: Facts) -> Mask | None:
     condition, if_true, if_false = op.args
     wanted = _likeness_to_filler(if_true) <= _likeness_to_filler(if_false)
     idle = _everywhere(condition, wanted, facts, DEEPEST_CONDITION)
-    return idle and Mask(if_true if wanted else if_false, idle)
+    return Mask(if_true if wanted else if_false, idle) if idle else None
 
 
 def _likeness_to_filler(value: Value) -> float:

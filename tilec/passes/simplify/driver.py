@@ -28,7 +28,7 @@ def reads_input(op: Op) -> bool:
     return isinstance(op, Load) and isinstance(op.tensor.type, TensorType) and op.tensor.type.access == "in"
 
 
-def _identity(op: Op) -> Hashable:
+def _identity(op: Op) -> tuple[object, ...]:
     if isinstance(op, Constant):
         return repr(op.value), op.dtype  # 0.0 equals -0.0, and NaN nothing
     if isinstance(op, Elementwise) and op.kind in COMMUTATIVE:
