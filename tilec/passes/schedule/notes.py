@@ -116,4 +116,5 @@ def note_solved(
         "spells": [spell._asdict() for spell in timeline.spells],
     }
     details = {"kind": "source" if is_source else "solved", **asdict(figures), "roles": roles, "timeline": drawing}
-    context.note("schedule", "\n".join(lines + _describe(roles)), body.loop.location, **details)
+    text = "\n".join(lines + _describe(roles))
+    context.note("schedule", text, body.loop.location, reordered=not is_source, **details)

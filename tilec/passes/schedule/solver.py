@@ -15,6 +15,7 @@ from tilec.passes.schedule.problem import STAGES, Problem, Timing
 
 # In z3's own count of steps, never the clock, so that every build finds the same schedule.
 QUERY_BUDGET, SEARCH_BUDGET = 600_000, 4_000_000
+SPARSE, DENSE = 1, 3  # z3's two engines for difference logic
 Answer = TypeVar("Answer")
 
 
@@ -29,15 +30,15 @@ class Solution:
 class Session:
     """Queries that share a budget. Its own context keeps earlier searches from changing the answers."""
 
-    def __init__(self, budget: int = SEARCH_BUDGET) -> None:
-        self.context, self.budget, self.spent, self.gave_up = z3.Context(), budget, 0, False
+    def __init__(self, engine: int) -> None:
+        self.context, self.engine, self.spent, self.gave_up = z3.Context(), engine, 0, False
 
     def ask(self, text: str) -> z3.ModelRef | None:
-        if self.spent >= self.budget:
+        if self.spent >= SEARCH_BUDGET:
             self.gave_up = True
             return None
         solver = z3.SimpleSolver(ctx=self.context)
-        solver.set("rlimit", QUERY_BUDGET, "arith.solver", 1, "auto_config", False, "relevancy", 0)
+        solver.set("rlimit", QUERY_BUDGET, "arith.solver", self.engine, "auto_config", False, "relevancy", 0)
         solver.from_string(text)
         answer = solver.check()
         self.spent = solver.statistics().get_key_value("rlimit count")
@@ -79,7 +80,7 @@ def _read(problem: Problem, interval: int, model: z3.ModelRef) -> Timing:
 
 @lru_cache(maxsize=256)
 def solve(problem: Problem, bound: int) -> Solution:
-    session = Session()
+    session = Session(SPARSE)
     text = lru_cache(lambda interval: encode(problem, interval))
 
     def attempt(interval: int, *limits: str) -> Timing | None:

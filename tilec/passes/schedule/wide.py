@@ -12,7 +12,7 @@ from itertools import combinations, product
 
 from tilec.passes.schedule.encoding import after, disjoint, exactly, holds, script
 from tilec.passes.schedule.problem import STAGES, Problem
-from tilec.passes.schedule.solver import Session, least
+from tilec.passes.schedule.solver import DENSE, Session, least
 
 HAND_OVER, BYTES_A_CYCLE, GROUP_THREADS = 100, 64, 128
 
@@ -56,7 +56,7 @@ def _rules(problem: Problem, interval: int) -> Iterator[str]:
 @lru_cache(maxsize=64)
 def wide_interval(problem: Problem, bound: int, shared_interval: int) -> int:
     """The shortest interval found, which is the shared body's unless a shorter one is."""
-    session, groups = Session(), range(problem.groups)
+    session, groups = Session(DENSE), range(problem.groups)
     names = [f"{i}_{share}" for share in groups for i in range(len(problem.tasks))]
     integers = ["zero", *(letter + name for name in names for letter in "setr")]
     booleans = [f"on{name}_{group}" for name in names for group in groups]
