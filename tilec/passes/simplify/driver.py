@@ -8,7 +8,7 @@ from typing import Any
 
 from tilec.ir.builder import Builder
 from tilec.ir.core import Block, Effect, Kernel, Op, Value
-from tilec.ir.ops import Constant, Elementwise, Fold, If, Load, Require, Roles, Scan
+from tilec.ir.ops import Constant, Elementwise, Fold, Load, Require, Roles, Scan
 from tilec.ir.types import TensorType, TileType
 from tilec.options import Options
 from tilec.passes.facts import Facts
@@ -126,16 +126,14 @@ class Rewriter(Builder):
         return self._merge(op).results
 
     def _visit_within(self, op: Op, block: Block) -> None:
-        # A tile from outside a loop would hold its registers all through it.
-        scalars, tiles = self._scalars, self._tiles
-        sizes = len(scalars), len(tiles)
-        self._scalars = {} if isinstance(op, Roles | Fold | Scan) else scalars
-        self._tiles = tiles if isinstance(op, If) else {}
+        # Tiles merge within one block only: one from outside would hold its registers all through a loop, or be made
+        # on the paths that skip a branch.
+        scalars, tiles, known = self._scalars, self._tiles, len(self._scalars)
+        self._scalars, self._tiles = {} if isinstance(op, Roles | Fold | Scan) else scalars, {}
         self._visit(block)
         self._scalars, self._tiles = scalars, tiles
-        for table, size in zip((scalars, tiles), sizes):
-            while len(table) > size:
-                table.popitem()
+        while len(scalars) > known:
+            scalars.popitem()
 
     def _merge(self, op: Op) -> Op:
         """The earlier op that is like this one, or else this one, appended."""
