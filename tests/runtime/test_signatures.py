@@ -129,9 +129,11 @@ def test_a_static_dim_may_come_from_its_constant():
         ("x: In[N], s: tile.e4m3", "storage type"),
     ],
 )
-def test_a_bad_signature_is_refused_at_its_line(parameters, words):
-    with pytest.raises(tile.CompileError, match=r"(?s)<string>:3: .*" + re.escape(words)):
-        exec(f"\n@tile.kernel\ndef bad({parameters}): pass", dict(globals()))
+def test_a_bad_signature_is_refused_at_its_line(tmp_path, parameters, words):
+    path = tmp_path / "bad.py"
+    path.write_text(f"@tile.kernel\ndef bad(\n    {parameters},\n): pass")
+    with pytest.raises(tile.CompileError, match=r"(?s)bad\.py:3: .*" + re.escape(words)):
+        exec(compile(path.read_text(), path, "exec"), dict(globals()))
 
 
 @pytest.mark.parametrize(
@@ -160,3 +162,16 @@ def test_a_remembered_launch_is_still_checked_for_overlap():
     scaled(memory[:8], memory[8:])
     with pytest.raises(tile.ArgumentError, match="shares elements with `x`"):
         scaled(memory[:8], memory[4:12])
+
+
+@pytest.mark.parametrize("kind", [float, np.float32])
+def test_the_two_zeros_are_different_constants(kind):
+    @tile.kernel
+    def fill(y: Out[1], *, VALUE):
+        for _ in tile.grid(1):
+            y[0] = VALUE
+
+    y = ones(1)
+    for value in 0.0, -0.0:
+        fill(y, VALUE=kind(value))
+        assert np.signbit(y[0]) == np.signbit(value)

@@ -123,7 +123,7 @@ def opt(
     output: Output = None,
 ) -> None:
     """Verify IR text, run passes on it, or carry on to PTX from an edited stage."""
-    from tilec.compiler import PASSES, compile_kernel
+    from tilec.compiler import FIRST_STAGE, PASSES, compile_kernel
     from tilec.ir.parser import parse_kernel
     from tilec.ir.printer import print_kernel
     from tilec.ir.verifier import verify
@@ -131,7 +131,7 @@ def opt(
 
     if (passes and after) or (emit and not after):
         raise ArgumentError("give either --pass, which prints IR, or --after with --emit")
-    _check_choice("--after", after, [None, "frontend", *PASSES])
+    _check_choice("--after", after, [None, FIRST_STAGE, *PASSES])
     for name in passes or ():
         _check_choice("--pass", name, list(PASSES))
     data = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
@@ -151,15 +151,15 @@ def opt(
 def info() -> None:
     """Show the versions, the assembler, the GPUs, the targets and the stages."""
     from tilec.backends.nvidia.assembler import find_ptxas
-    from tilec.compiler import PASSES
+    from tilec.compiler import FIRST_STAGE, PASSES
 
-    rows = {
+    rows: dict[str, Callable[[], str]] = {
         "tilec": lambda: importlib.metadata.version("tilec"),
         "python": platform.python_version,
         "ptxas": find_ptxas,
         "gpus": _gpus,
         "targets": lambda: ", ".join(TARGETS),
-        "stages": lambda: ", ".join(["frontend", *PASSES]),
+        "stages": lambda: ", ".join([FIRST_STAGE, *PASSES]),
     }
     for label, find in rows.items():
         try:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from tilec.dtypes import DType
 from tilec.ir.types import Access, TensorType
@@ -33,7 +35,7 @@ class Specialisation:
     tensors: Mapping[str, TensorType | None] = field(default_factory=dict)
 
     @cached_property
-    def _key(self) -> Hashable:
+    def _key(self) -> tuple:
         constants = tuple((name, constant_key(value)) for name, value in self.constants.items())
         return constants, tuple(self.static_dims.items()), tuple(self.dims.items()), tuple(self.tensors.items())
 
@@ -44,11 +46,11 @@ class Specialisation:
         return isinstance(other, Specialisation) and self._key == other._key
 
 
-def constant_key(value: Any) -> Hashable:
+def constant_key(value: Any) -> tuple:
     """Tells apart constants that Python holds equal: 1, 1.0 and True; 0.0 and -0.0."""
     if isinstance(value, tuple):
         return type(value), tuple(map(constant_key, value))
-    return type(value), value.hex() if isinstance(value, float) else value
+    return type(value), repr(value) if isinstance(value, float | np.generic) else value
 
 
 def tensor_type(dtype: DType, access: Access, shape: Sequence[int], strides: Sequence[int], address: int) -> TensorType:

@@ -74,7 +74,7 @@ class Entry:
     def _read_tensors(self, args: Sequence[Any]) -> tuple[list[Array | None], Any, int]:
         """The arrays, the one that leads, and its stream."""
         first = leader([args[i] for i, _ in self._tensors])
-        stream = framework_of(type(first)).stream(first)
+        stream = framework_of(first).stream(first)
         arrays = [None if args[i] is None else describe(name, args[i], stream) for i, name in self._tensors]
         return arrays, first, stream
 

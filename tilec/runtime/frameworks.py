@@ -126,8 +126,15 @@ def _numpy_dtype(dtype: DType) -> np.dtype:
     return dtype.numpy
 
 
-@cache
-def framework_of(kind: type) -> Framework:
+_BY_TYPE: dict[type, Framework] = {}
+
+
+def framework_of(source: Any) -> Framework:
+    kind = type(source)
+    return _BY_TYPE.get(kind) or _BY_TYPE.setdefault(kind, _recognise(kind))
+
+
+def _recognise(kind: type) -> Framework:
     if issubclass(kind, np.ndarray):
         return NumPy()
     if kind is Like:
@@ -144,19 +151,20 @@ def leader(sources: Iterable[Any]) -> Any:
     """The array whose framework gives a launch its stream and its workspace."""
     best, best_rank = None, -1
     for source in sources:
-        if source is not None and (rank := framework_of(type(source)).rank) > best_rank:
+        if source is not None and (rank := framework_of(source).rank) > best_rank:
             best, best_rank = source, rank
     return best
 
 
-def describe(name: str, source: Any, stream: int = 0) -> Array:
-    """An argument's dtype, shape, strides and device."""
+def describe(name: str, source: Any, stream: int | None = None) -> Array:
+    """An argument's dtype, shape, strides and device. Its data is made ready on `stream`, by default its own."""
+    framework = framework_of(source)
     try:
-        return framework_of(type(source)).describe(source, stream)
+        return framework.describe(source, framework.stream(source) if stream is None else stream)
     except ArgumentError as error:
         raise ArgumentError(f"argument `{name}`: {error}") from None
 
 
 def allocate(beside: Any, shape: Any, dtype: Any, *, zeroed: bool = False) -> Any:
     """A new row-major array in the framework of `beside`, and on its device."""
-    return framework_of(type(beside)).allocate(beside, as_shape(shape), as_dtype(dtype), zeroed)
+    return framework_of(beside).allocate(beside, as_shape(shape), as_dtype(dtype), zeroed)

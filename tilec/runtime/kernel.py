@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tilec.ir.types import TensorType
@@ -48,7 +48,7 @@ class Kernel(Entry):
         # Copies made by `with_options` share these.
         self._variants: dict[Specialisation, Variant] = {}
         self._launchers: dict[tuple[Variant, Driver, Options], Launcher] = {}
-        self._prepared: dict[Hashable, Prepared] = {}
+        self._prepared: dict[tuple, Prepared] = {}
 
     def __call__(self, /, *args: Any, **keywords: Any) -> None:
         if len(args) != self._count:
@@ -177,7 +177,7 @@ def choose_target(name: str | None, arrays: Sequence[Array | None]) -> Target:
     return driver.target if driver else target_named("sm_90a" if name is None else name)
 
 
-def _keep(cache: dict, key: Hashable, value: Any, limit: int) -> Any:
+def _keep(cache: dict, key: tuple, value: Any, limit: int) -> Any:
     if len(cache) >= limit:
         cache.clear()
     cache[key] = value
