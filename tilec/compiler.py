@@ -21,6 +21,7 @@ from tilec.passes.instructions import pick_instructions
 from tilec.passes.layouts import assign_layouts
 from tilec.passes.ordering import order_accesses
 from tilec.passes.places import widen_accesses
+from tilec.passes.prefetch import prefetch_copies
 from tilec.passes.rings import open_rings
 from tilec.passes.roles import split_roles
 from tilec.passes.schedule import schedule_loops
@@ -41,6 +42,7 @@ PASSES: dict[str, Callable[[Kernel, Context], None]] = {
     "guards": guard_masks,
     "roles": split_roles,
     "shared": place_shared_memory,
+    "prefetch": prefetch_copies,
 }
 FIRST_STAGE = "frontend"
 

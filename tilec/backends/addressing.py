@@ -10,14 +10,14 @@ from tilec.backends.shared_tiles import Coordinates, all_of
 from tilec.dtypes import i32, i64, u32, u64
 from tilec.ir.core import Value
 from tilec.ir.ops import Access
-from tilec.passes.places import tensor_op, tensor_type
+from tilec.passes.places import inner_axis, tensor_op, tensor_type
 from tilec.plan import Expr
 
 _NARROW = 2**30  # with sizes and reaches up to this, a 32-bit index that wraps still lands outside the tensor
 
 
 class Place:
-    """An access as one thread sees it. Its elements are at `origin` plus constants, and no origin exceeds `farthest`."""
+    """An access as one thread sees it. Its elements are at `origin` plus constants; no origin exceeds `farthest`."""
 
     def __init__(self, frame: KernelFrame, access: Access, origin: Sequence[Reg], farthest: Sequence[int]) -> None:
         self.frame, self.emit, self.access, self.origin, self.farthest = frame, frame.emit, access, origin, farthest
@@ -52,7 +52,8 @@ class Place:
     def remaining(self, at: Coordinates, most: int) -> Reg:
         """How many elements, up to `most`, are touched along the unit axis from one that is."""
         emit, unit = self.emit, tensor_type(self.access).unit_axis
-        assert unit is not None and (run := self.access.runs[unit]) is not None
+        run = inner_axis(self.access)
+        assert unit is not None and run is not None
         first = self.firsts[unit]
         in_tensor = emit.apply("min", emit.apply("sub", self._size(unit, first), first), at[run] + most)
         return emit.apply("sub", emit.apply("min", emit.convert(in_tensor, i32), self._room(run)), at[run])

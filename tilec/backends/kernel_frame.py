@@ -29,8 +29,8 @@ class KernelFrame(Frame):
         """A tile's registers, by their coordinates relative to the thread's origin."""
         return dict(zip(shared_tiles.register_coordinates(layout_of(tile)), self[tile], strict=True))
 
-    def read_tile(self, tile: SharedTile, layout: Layout) -> list[Reg]:
-        return shared_tiles.read(self, tile, layout)
+    def read_tile(self, tile: SharedTile, layout: Layout, held: list[Coordinates]) -> dict[Coordinates, Reg]:
+        return shared_tiles.read(self, tile, layout, held)
 
     def write_tile(self, tile: SharedTile, layout: Layout, elements: Mapping[Coordinates, Reg]) -> None:
         shared_tiles.write(self, tile, layout, elements)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, reduce
 from math import gcd
@@ -63,19 +63,21 @@ def _within(emit: Emitter, layout: Layout, origin: Sequence[Reg], at: Coordinate
     return all_of(emit, [emit.apply("lt", origin[axis], shape[axis] - at[axis]) for axis in doubtful])
 
 
-def read(frame: Frame, tile: SharedTile, layout: Layout, corner: Sequence[Reg | int] = (0, 0)) -> list[Reg]:
-    """The elements of a layout, placed at `corner`, which is aligned to the layout and leaves it inside the tile."""
+def read(
+    frame: Frame, tile: SharedTile, layout: Layout, held: Iterable[Coordinates], corner: Sequence[Reg | int] = (0, 0)
+) -> dict[Coordinates, Reg]:
+    """Some elements of a layout, placed at `corner`, which is aligned to the layout and leaves it inside the tile."""
     emit, inner, dtype = frame.emit, tile.type.inner, tile.type.dtype
     own = [frame.origin(layout, axis) for axis in range(2)]
     origin = [emit.apply("add", own[axis], corner[axis]) for axis in range(2)]
     length = vector_length(layout, inner, 16 // dtype.bytes)
     found: dict[Coordinates, Reg] = {}
-    for at in register_coordinates(layout):
+    for at in held:
         if at[inner] % length == 0:
             when = _within(emit, layout, own, at, tile.type.padded)
             values = emit.load_shared(*tile.address(emit, origin, at), dtype, length, when)
             found.update((moved(at, inner, i), value) for i, value in enumerate(values))
-    return [found[at] for at in register_coordinates(layout)]
+    return found
 
 
 def write(frame: Frame, tile: SharedTile, layout: Layout, elements: Mapping[Coordinates, Reg]) -> None:

@@ -45,7 +45,9 @@ def _clear(frame: KernelFrame, base: Reg, size: int) -> None:
 
 @lowers(ops.Read)
 def _read(frame: KernelFrame, op: ops.Read) -> None:
-    frame[op.result] = frame.read_tile(shared_tile(frame, op.shared), layout_of(op.result))
+    held = register_coordinates(layout_of(op.result))
+    found = frame.read_tile(shared_tile(frame, op.shared), layout_of(op.result), held)
+    frame[op.result] = [found[at] for at in held]
 
 
 @lowers(ops.Dot)
@@ -59,8 +61,9 @@ def multiply_add(frame: KernelFrame, op: ops.Dot) -> None:
         thin = relabel(layout, [None, axis] if contracted == 0 else [axis, None])
         deep = (Digit(2, (Place(contracted, 1),)), Digit(2, (Place(contracted, 2),)))
         thin = Layout(2, tuple((name, deep * (name == "reg") + digits) for name, digits in thin.inputs))
-        values = shared_tiles.read(frame, shared_tile(frame, tile), thin, (k, 0) if contracted == 0 else (0, k))
-        return {(at[1 - contracted], at[contracted]): value for at, value in zip(register_coordinates(thin), values)}
+        corner = (k, emit.constant(0, i32))[:: -1 if contracted else 1]
+        found = shared_tiles.read(frame, shared_tile(frame, tile), thin, register_coordinates(thin), corner)
+        return {(at[1 - contracted], at[contracted]): value for at, value in found.items()}
 
     def step(trip: Reg) -> None:
         k = emit.apply("mul", trip, _DEPTH)

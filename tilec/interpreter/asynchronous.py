@@ -2,16 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from tilec.interpreter.memory import fetcher
-from tilec.interpreter.steps import Machine, Pause, Step, fault, prepare, prepare_block
+from tilec.interpreter.steps import Machine, Pause, Step, fault, prepare, prepare_block, run_alone
 from tilec.ir.core import Op
-from tilec.ir.ops import Copy, Dot, GetEnter, GetExit, Issue, PutEnter, PutExit, Read, Ring, Roles, Stage, Turn, Wait
+from tilec.ir.ops import (
+    Copy,
+    Dot,
+    Gather,
+    GetEnter,
+    GetExit,
+    Issue,
+    PutEnter,
+    PutExit,
+    Read,
+    Ring,
+    Roles,
+    Stage,
+    Turn,
+    Wait,
+)
 
 
 @dataclass(eq=False)
@@ -130,9 +145,19 @@ def _put_enter(op: PutEnter, machine: Machine) -> Step:
     return step
 
 
+def _row_fetcher(op: Gather, machine: Machine) -> Callable[[], np.ndarray]:
+    run, fetch, outer = prepare_block(op.row, machine), fetcher(op.for_last_row(), machine), 1 - op.field_type.inner
+
+    def fetch_row(row: int) -> np.ndarray:
+        run_alone(run([row]))
+        return fetch().take(row, outer)
+
+    return lambda: np.stack([fetch_row(row) for row in range(op.shape[outer])], outer)
+
+
 @prepare.register
 def _copy(op: Copy, machine: Machine) -> Step:
-    fetch = fetcher(op, machine)
+    fetch = _row_fetcher(op, machine) if isinstance(op, Gather) else fetcher(op, machine)
 
     def step() -> None:
         tile: SharedTile = machine.values[op.field]

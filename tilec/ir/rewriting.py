@@ -82,9 +82,11 @@ def all_effects(op: Op) -> Effect:
 
 def inputs(op: Op) -> list[Value]:
     """The values from outside an op that it, or anything within it, uses."""
-    found = dict.fromkeys(op.operands)
-    for block in op.blocks:
-        defined = {*block.args, *(result for inner in block.ops for result in inner.results)}
-        used = [value for inner in block.ops for value in inputs(inner)] + block.yields
-        found.update(dict.fromkeys(value for value in used if value not in defined))
-    return list(found)
+    return list(dict.fromkeys(op.operands + [value for block in op.blocks for value in free_values(block)]))
+
+
+def free_values(block: Block) -> list[Value]:
+    """The values from outside a block that it uses."""
+    defined = {*block.args, *(result for inner in block.ops for result in inner.results)}
+    used = [value for inner in block.ops for value in inputs(inner)] + block.yields
+    return [value for value in used if value not in defined]

@@ -11,7 +11,7 @@ from tilec.ir.builder import Builder
 from tilec.ir.core import Block, Effect, Kernel, Op, Value
 from tilec.ir.host import host_expression
 from tilec.ir.ops import Access, Check, Copy, For, Grid, If, Launch, Print, Processors, PutEnter, Ring, Store
-from tilec.ir.rewriting import rewrite, substitute
+from tilec.ir.rewriting import inputs, rewrite, substitute
 from tilec.ir.types import TileType
 from tilec.passes.context import Context
 from tilec.passes.dependence import controls, spread
@@ -41,7 +41,7 @@ def map_grid(kernel: Kernel, context: Context) -> None:
     reach = [spread(grid.body, [index]) for index in grid.body.args]
     on_host = all(host_expression(count) for count in grid.counts)
     mapping = _choose_order(grid, reach)
-    mapping.persistent |= not on_host
+    mapping.persistent = not on_host or (mapping.persistent and context.target.copy_engine)
     _choose_cluster(grid, reach, facts, mapping, context)
     context.note("grid", _describe(mapping), grid.location, persistent=mapping.persistent, cluster=mapping.cluster)
 
@@ -81,7 +81,7 @@ def _choose_order(grid: Grid, reach: list[set[Value]]) -> _Mapping:
     even = not any(loop.count in values for loop in loops for values in reach)
     # Bands pay when a tile that changes with the column is the same in the next row.
     shared = last > 0 and any(
-        not reach[last].isdisjoint(copy.operands) and reach[last - 1].isdisjoint(copy.operands)
+        not reach[last].isdisjoint(inputs(copy)) and reach[last - 1].isdisjoint(inputs(copy))
         for copy in _copies(grid.body)
     )
     return _Mapping(last, "bands" if shared else "rows", persistent=even)

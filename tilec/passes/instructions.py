@@ -16,20 +16,25 @@ from tilec.ir.ops import Bitcast, Convert, Dot, Elementwise, Load, Pad, Stage, T
 from tilec.ir.rewriting import rewrite
 from tilec.ir.types import SharedType, TileType
 from tilec.passes.context import Context
+from tilec.passes.dependence import spread
 from tilec.passes.places import inner_axis
+from tilec.passes.products import count_warps, split_of, warps_down
 from tilec.passes.simplify import remove_dead
-from tilec.targets.fragments import GROUP_ROWS, GROUP_WARPS, STEP_BYTES, GroupSplit, round_up
+from tilec.targets.fragments import GROUP_WARPS, STEP_BYTES, GroupSplit, round_up
 
-_TENSOR_CORE_TYPES = {"wgmma": (f16, bf16, tf32, e4m3, e5m2, i8, u8), "fma": ()}
-_ACCUMULATORS = 168  # registers of a thread that products' results may take before more warps share them
+_TENSOR_CORE_TYPES = {"wgmma": (f16, bf16, tf32, e4m3, e5m2, i8, u8), "mma": (f16, bf16, tf32, i8, u8)}
 
 
 def pick_instructions(kernel: Kernel, context: Context) -> None:
-    pinned = context.options.warps
-    unit = "wgmma" if context.target.matrix_unit == "wgmma" and (pinned or 0) % GROUP_WARPS == 0 else "fma"
+    pinned, lanes = context.options.warps, context.target.lanes
+    unit = context.target.matrix_unit if (pinned or 0) % GROUP_WARPS == 0 else "mma"
     rewrite(kernel.body, lambda op, build: _pick_unit(op, build, unit))
     dots = [op for op in kernel.body.walk() if isinstance(op, Dot)]
-    kernel.warps = pinned or _count_warps(kernel, dots, context.target.lanes)
+    on_cores = [dot for dot in dots if dot.unit != "fma"]
+    chained = not spread(kernel.body, [dot.result for dot in dots]).isdisjoint(dot.a for dot in dots)
+    kernel.warps = pinned or (count_warps(on_cores, chained, lanes) if on_cores else _count_warps(kernel, dots, lanes))
+    for dot in dots:
+        dot.down = warps_down(dot, chained, kernel.warps) if dot.unit == "mma" else 1
     context.note("warps", f"{kernel.warps} compute" + " (pinned)" * bool(pinned), warps=kernel.warps)
     if dots:
         _stage_operands(kernel)
@@ -64,22 +69,10 @@ def _holds(wide: DType, *narrow: DType) -> bool:
 def _count_warps(kernel: Kernel, dots: list[Dot], lanes: int) -> int:
     tiles = [value for op in kernel.body.walk() for value in op.results if isinstance(value.type, TileType)]
     largest = max((prod(value.shape) for value in tiles), default=1)
-    grouped = [dot for dot in dots if dot.unit == "wgmma"]
-    if grouped:
-        return GROUP_WARPS * _count_groups(grouped, lanes)
     # A small tile gives each thread one wide access. A large one is spread until it is 32 to 64 elements a thread.
     results = sum(prod(dot.result.shape) for dot in dots)
     wanted = results / 64 if dots else max(min(largest / 8, 4 * lanes), min(largest / 32, 16 * lanes), largest / 64)
     return min(1 << (max(-int(-wanted // lanes), 4 if dots else 1) - 1).bit_length(), 1024 // lanes)
-
-
-def _count_groups(dots: list[Dot], lanes: int) -> int:
-    """Groups split the rows of the largest product, and its columns too if its results would not fit."""
-    blocks = -(-max(dots, key=lambda dot: (prod(dot.sizes), dot.sizes[0])).sizes[0] // GROUP_ROWS)
-    chains = [dot for dot in dots if not (dot.accumulator and isinstance(dot.accumulator.producer, Dot))]
-    results = sorted(round_up(dot.sizes[0], GROUP_ROWS) * dot.sizes[1] for dot in chains)
-    groups = 2 if blocks % 2 == 0 else 3 if blocks % 3 == 0 else 1
-    return 2 if groups == 1 and sum(results[-3:]) > _ACCUMULATORS * GROUP_WARPS * lanes else groups
 
 
 @dataclass(frozen=True)
@@ -128,24 +121,26 @@ def _untransposed(tile: Value) -> tuple[Value, bool]:
 
 def _stays_in_registers(dot: Dot, home: dict[Value, Block], warps: int) -> bool:
     """A left operand that was just computed does, unless several groups would each need all of it."""
-    if dot.unit != "wgmma" or isinstance(dot.a.producer, Load) or home[dot.a] is not home[dot.result]:
+    if dot.unit == "fma" or isinstance(dot.a.producer, Load) or home[dot.a] is not home[dot.result]:
         return False
-    return GroupSplit.of(dot.sizes, dot.a.dtype, warps).across == 1
+    return split_of(dot, warps).across == 1
 
 
 def _need(dot: Dot, side: str, tile: Value, transposed: bool, warps: int) -> tuple[int, _Use]:
     """The axis along which the tile should lie, and what the product asks of it."""
     contracted = int((side == "a") != transposed)
     free = tile.shape[1 - contracted]
-    if dot.unit != "wgmma":
+    if dot.unit == "fma":
         depth = round_up(tile.shape[contracted], 4)
         return _natural_axis(tile), _Use(dot, side, transposed, (free, depth) if contracted else (depth, free), 0)
-    split = GroupSplit.of(dot.sizes, dot.a.dtype, warps)
+    split, size = split_of(dot, warps), tile.dtype.bytes
     free, depth = split.padded[side == "b"], split.padded[2]
-    inner = _natural_axis(tile) if tile.dtype.bytes == 2 else contracted
-    shares = side == "b" and inner != contracted and split.across * split.pieces > 1
-    padded = (free, depth) if contracted else (depth, free)
-    return inner, _Use(dot, side, transposed, padded, split.width * tile.dtype.bytes if shares else 0)
+    # Only 16-bit tiles can be turned as they are read, though a thread can pick out single words itself.
+    inner = _natural_axis(tile) if size == 2 or (size == 4 and dot.unit == "mma") else contracted
+    panel = 0
+    if isinstance(split, GroupSplit) and side == "b" and inner != contracted and split.across * split.pieces > 1:
+        panel = split.width * size
+    return inner, _Use(dot, side, transposed, (free, depth) if contracted else (depth, free), panel)
 
 
 def _natural_axis(tile: Value) -> int:
@@ -173,10 +168,12 @@ def _stage(tile: Value, inner: int, uses: list[_Use]) -> Stage:
 
 
 def _describe(dot: Dot, warps: int) -> str:
-    shape = "x".join(map(str, dot.sizes))
-    if dot.unit != "wgmma":
-        return f"{shape} in {dot.a.dtype} by fused multiply-adds"
-    split = GroupSplit.of(dot.sizes, dot.a.dtype, warps)
-    source = "shared memory" if isinstance(dot.a.type, SharedType) else "registers"
-    groups = f"{split.down} x {split.across} warp groups"
-    return f"{shape} in {dot.a.dtype} by wgmma m64n{split.width}k{split.step} over {groups}, A from {source}"
+    product = f"{'x'.join(map(str, dot.sizes))} in {dot.a.dtype}"
+    if dot.unit == "fma":
+        return f"{product} by fused multiply-adds"
+    split, source = split_of(dot, warps), "shared memory" if isinstance(dot.a.type, SharedType) else "registers"
+    if isinstance(split, GroupSplit):
+        how = f"wgmma m64n{split.width}k{split.step} over {split.down} x {split.across} warp groups"
+    else:
+        how = f"mma.sync m16n8k{split.step} over {split.down} x {split.across} warps"
+    return f"{product} by {how}, A from {source}"

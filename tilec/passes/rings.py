@@ -13,6 +13,7 @@ from tilec.ir.ops import (
     Copy,
     Dot,
     For,
+    Gather,
     GetEnter,
     GetExit,
     Grid,
@@ -24,13 +25,15 @@ from tilec.ir.ops import (
     Stage,
     While,
 )
-from tilec.ir.rewriting import inputs, substitute, users
+from tilec.ir.rewriting import free_values, inputs, substitute, users
 from tilec.ir.types import RingType, SharedType, TileType
 from tilec.passes import places
 from tilec.passes.context import Context
 from tilec.passes.dependence import controls, spread
 from tilec.passes.facts import Facts
+from tilec.passes.gathers import row_program
 from tilec.passes.instructions import shared_type
+from tilec.passes.simplify import remove_dead
 
 _SMALLEST_READ = 2048  # bytes; smaller tiles bound for registers are better served by the cache
 
@@ -44,11 +47,23 @@ class _Fetch:
     stage: Stage | None
     read: bool
     engine: str
+    row: Block | None = None  # how a gather finds each row
+
+    @property
+    def needs(self) -> list[Value]:
+        """The scalars that say where the load is."""
+        scalars = [value for value in self.load.operands if not (isinstance(value.type, TileType) and value.shape)]
+        return scalars + (free_values(self.row) if self.row else [])
 
 
 def open_rings(kernel: Kernel, context: Context) -> None:
     if context.prefetch and any(isinstance(op, Dot) for op in kernel.body.walk()):
         _Opener(kernel, context).run()
+        remove_dead(kernel)
+
+
+class _InOrder(Exception):
+    """Why a load cannot run ahead."""
 
 
 class _Opener:
@@ -79,26 +94,31 @@ class _Opener:
         large = len(load.shape) == 2 and prod(load.shape) * load.result.dtype.bytes >= _SMALLEST_READ
         if not stages and not (in_product_loop and large):
             return None
-        if reason := self.obstacle(load):
+        try:
+            return self.fetch(load, stages)
+        except _InOrder as reason:
             self.context.note("load", f"{places.tensor_op(load).name} stays in order: {reason}", load.location)
             return None
+
+    def fetch(self, load: Load, stages: list[Stage]) -> _Fetch:
         inner = places.inner_axis(load)
-        assert inner is not None
+        if places.tensor_type(load).access != "in":
+            raise _InOrder("the kernel writes it")
+        if inner is None or not places.has_aligned_rows(load):
+            raise _InOrder("its rows are not contiguous and aligned to 16 bytes")
+        if load.fill:
+            raise _InOrder("it has a fill")
         stage = next((stage for stage in stages if stage.type.inner == inner), None)
         type_ = stage.type if stage else shared_type(load.shape, load.result.dtype, inner, load.shape)
         read = any(op is not stage for op in self.users[load.result])
-        return _Fetch(load, type_, stage, read, "tma" if self.suits_engine(load, stage) else "lanes")
-
-    def obstacle(self, load: Load) -> str | None:
-        if places.tensor_type(load).access != "in":
-            return "the kernel writes it"
-        if not places.has_aligned_rows(load):
-            return "its rows are not contiguous and aligned to 16 bytes"
-        if load.fill or load.mask or any(start.shape for start in load.starts):
-            return "it is gathered, masked or filled"
-        if not self.unknown.isdisjoint([*load.operands, *self.controls[load]]):
-            return "its place, or whether it happens, depends on computed tiles"
-        return None
+        fetch = _Fetch(load, type_, stage, read, "tma" if self.suits_engine(load, stage) else "lanes")
+        if load.mask or any(start.shape for start in load.starts):
+            fetch.row = row_program(load, inner, self.facts)
+            if fetch.row is None:
+                raise _InOrder("its indices or mask change along a row, or come from computed tiles")
+        if not self.unknown.isdisjoint([*fetch.needs, *self.controls[load]]):
+            raise _InOrder("its place, or whether it happens, depends on computed tiles")
+        return fetch
 
     def suits_engine(self, load: Load, stage: Stage | None) -> bool:
         """The copy engine fills whole boxes, so what pads a contracted axis must lie outside the tensor."""
@@ -127,7 +147,7 @@ class _Opener:
 
         groups: list[list[_Fetch]] = []
         for fetch in sorted(fetches, key=lambda fetch: uses(fetch)[0]):
-            ready = max(made.get(value, -1) for value in fetch.load.operands)
+            ready = max(made.get(value, -1) for value in fetch.needs)
             products = {at for at in uses(fetch) if at < len(ops) and isinstance(ops[at], Dot)}
             partners = (g for g in groups if ready < uses(g[0])[0] and any(products & {*uses(other)} for other in g))
             if partner := next(partners, None):
@@ -154,13 +174,7 @@ class _Opener:
         build.location = group[0].load.location
         ring = Builder(self.rings, build.location)(Ring(RingType(tuple(f.type for f in group)), lockstep=lockstep))
         for fetch, field in zip(group, build.add(PutEnter(ring)).results):
-            load = fetch.load
-            keeps = range(2) if fetch.engine == "lanes" else load.zeroed
-            lives = tuple(live if axis in keeps else None for axis, live in enumerate(load.lives))
-            place = dict(tensor=load.tensor, starts=load.starts, runs=load.runs, steps=load.steps, shape=load.shape)
-            copy = Copy(**place, lives=lives, vector=load.vector, field=field, engine=fetch.engine)  # type: ignore[arg-type]
-            copy.location = load.location
-            build.add(copy)
+            build.add(_copy(fetch, field))
         build.add(PutExit(ring))
         for fetch, field in zip(group, build.add(GetEnter(ring)).results):
             if fetch.stage:
@@ -168,6 +182,29 @@ class _Opener:
             if fetch.read:
                 renamed[fetch.load.result] = build(Read(field))
         return ring
+
+
+def _copy(fetch: _Fetch, field: Value) -> Copy:
+    """The copy engine may bring dead lanes along, unless they must be zero."""
+    load = fetch.load
+    kept = range(2) if fetch.engine == "lanes" else load.zeroed
+    unit = places.tensor_type(load).unit_axis
+    assert unit is not None
+    copy = (Gather if fetch.row else Copy)(
+        tensor=load.tensor,
+        starts=tuple(load.starts[unit] if start.shape else start for start in load.starts),
+        runs=load.runs,
+        steps=load.steps,
+        shape=load.shape,
+        lives=tuple(live if axis in kept else None for axis, live in enumerate(load.lives)),
+        vector=load.vector,
+        field=field,
+        engine=fetch.engine,
+    )
+    if isinstance(copy, Gather) and fetch.row:
+        copy.row = fetch.row
+    copy.location = load.location
+    return copy
 
 
 def _private(op: Op) -> list[Value]:

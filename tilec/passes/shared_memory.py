@@ -5,10 +5,10 @@ from __future__ import annotations
 from tilec.errors import CompileError
 from tilec.ir.core import Block, Kernel, Op, Value
 from tilec.ir.ops import Atomic, Copy, For, GetEnter, Issue, PutEnter, Ring, Stage, Wait, While
-from tilec.ir.types import SharedType
 from tilec.passes.context import Context
 from tilec.passes.dependence import carried
 from tilec.passes.places import tensor_op
+from tilec.passes.prefetch import fills_ahead
 from tilec.passes.roles import launch_of
 from tilec.passes.scratch import scratch_bytes
 from tilec.passes.staging import CHUNK_BYTES, engine_stores
@@ -43,6 +43,9 @@ def spare_bytes(kernel: Kernel, target: Target) -> int:
 def place_shared_memory(kernel: Kernel, context: Context) -> None:
     launch, rings, pinned = launch_of(kernel), _rings(kernel), context.options.stages
     looped = _looped(launch.body, -int(launch.persistent))
+    if not context.target.copy_engine:
+        ahead = {ring for loop in launch.body.walk() if isinstance(loop, For) for ring in fills_ahead(loop)}
+        looped = [ring for ring in looped if ring.result in ahead]
     for ring in looped if pinned else ():
         ring.depth = max(ring.depth, pinned or 0)
     spare = spare_bytes(kernel, context.target)
@@ -87,7 +90,7 @@ def _spend(kernel: Kernel, spare: int, looped: list[Ring], stages_stores: bool, 
     spare -= staging
     # One group leaves registers for a second block, which hides this one's epilogue.
     half = (target.shared_bytes + _RESERVED) // 2
-    deepen(_DEEPEST, keep=half if kernel.warps <= GROUP_WARPS and spare >= half else 0)
+    deepen(_DEEPEST if target.copy_engine else 4, keep=half if kernel.warps <= GROUP_WARPS and spare >= half else 0)
     return staging
 
 
@@ -142,7 +145,7 @@ def _lives(kernel: Kernel) -> dict[Stage, tuple[int, int]]:
         retired = at if isinstance(op, Wait) and op.in_flight == 0 else retired
         for value in op.operands:
             last[value] = max(last.get(value, 0), retired if isinstance(op, Issue) else at)
-    carries = any(isinstance(values[0].type, SharedType) for op in ops for values in carried(op))
+    carries = any(isinstance(value.producer, Stage) for op in ops for values in carried(op) for value in values)
     lives = {}
     for stage in (op for op in ops if isinstance(op, Stage)):
         first, end = position[stage], last.get(stage.result, position[stage])
@@ -171,7 +174,8 @@ def _overflow(kernel: Kernel, excess: int, context: Context) -> CompileError:
 def _explain(kernel: Kernel, context: Context) -> None:
     for op in kernel.body.walk():
         if isinstance(op, Copy) and isinstance(put := op.field.producer, PutEnter):
-            assert isinstance(ring := put.ring.producer, Ring)
+            ring = put.ring.producer
+            assert isinstance(ring, Ring)
             engine, field = "TMA" if op.engine == "tma" else "cp.async", op.field_type
             slots = f"{ring.depth} slot{'s' * (ring.depth > 1)} of {field.bytes} bytes, swizzled by {field.width}"
             context.note("load", f"{tensor_op(op).name} comes by {engine} into {slots}", op.location, stages=ring.depth)

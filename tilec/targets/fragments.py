@@ -10,8 +10,10 @@ from tilec.layouts.layout import Layout, build
 
 GROUP_WARPS = 4
 GROUP_ROWS = 64
+WARP_ROWS = 16
 STEP_BYTES = 32  # of the contracted axis, in one instruction
 WIDEST = 256
+Factor = tuple[str, int, int | None]
 
 
 def round_up(size: int, multiple: int) -> int:
@@ -49,15 +51,62 @@ class GroupSplit:
 
     @property
     def accumulator(self) -> Layout:
-        fragment = [("reg", 2, 1), ("lane", 4, 1), ("lane", 8, 0), ("reg", 2, 0)]
-        return build(2, [*fragment, ("reg", self.pieces * self.width // 8, 1), *self._rows, ("warp", self.across, 1)])
+        return build(
+            2, [*_fragment(2), ("reg", self.pieces * self.width // 8, 1), *self._rows, ("warp", self.across, 1)]
+        )
 
     @property
     def left(self) -> Layout:
         """The A operand, when it comes from registers."""
-        fragment = [("reg", self.step // 8, 1), ("lane", 4, 1), ("lane", 8, 0), ("reg", 2, 0)]
-        return build(2, [*fragment, ("reg", 2 * self.steps, 1), *self._rows, ("warp", self.across, None)])
+        return build(
+            2, [*_fragment(self.step // 8), ("reg", 2 * self.steps, 1), *self._rows, ("warp", self.across, None)]
+        )
 
     @property
-    def _rows(self) -> list[tuple[str, int, int | None]]:
+    def _rows(self) -> list[Factor]:
         return [("warp", GROUP_WARPS, 0), ("reg", self.blocks, 0), ("warp", self.down, 0)]
+
+
+@dataclass(frozen=True)
+class WarpSplit:
+    """An `mma.sync` product over `down` x `across` warps. Each runs `blocks` x `pieces` instructions a K step."""
+
+    down: int
+    across: int
+    blocks: int
+    pieces: int
+    steps: int
+    step: int
+
+    @classmethod
+    def of(cls, sizes: tuple[int, int, int], dtype: DType, warps: int, down: int) -> WarpSplit:
+        (m, n, k), across, step = sizes, warps // down, STEP_BYTES // dtype.bytes
+        return cls(down, across, -(-m // (down * WARP_ROWS)), -(-n // (across * 8)), -(-k // step), step)
+
+    @property
+    def padded(self) -> tuple[int, int, int]:
+        return self.down * self.blocks * WARP_ROWS, self.across * self.pieces * 8, self.steps * self.step
+
+    @property
+    def accumulator(self) -> Layout:
+        return build(2, [*_fragment(2), ("reg", self.pieces, 1), *self._rows, ("warp", self.across, 1)])
+
+    @property
+    def left(self) -> Layout:
+        return build(
+            2, [*_fragment(self.step // 8), ("reg", 2 * self.steps, 1), *self._rows, ("warp", self.across, None)]
+        )
+
+    @property
+    def right(self) -> Layout:
+        fragment = [("reg", self.step // 8, 0), ("lane", 4, 0), ("lane", 8, 1), ("reg", 2 * self.steps, 0)]
+        return build(2, [*fragment, ("reg", self.pieces, 1), ("warp", self.down, None), ("warp", self.across, 1)])
+
+    @property
+    def _rows(self) -> list[Factor]:
+        return [("reg", self.blocks, 0), ("warp", self.down, 0)]
+
+
+def _fragment(run: int) -> list[Factor]:
+    """Sixteen rows, of which each lane holds two runs."""
+    return [("reg", run, 1), ("lane", 4, 1), ("lane", 8, 0), ("reg", 2, 0)]

@@ -20,7 +20,9 @@ class Target:
 
 
 SM_90A = Target("sm_90a", lanes=32, shared_bytes=232_448, registers=65_536, matrix_unit="wgmma", copy_engine=True)
-TARGETS = {target.name: target for target in (SM_90A,)}
+# The shared memory is an A100's. A launch on a device replaces it with that device's own.
+SM_80 = Target("sm_80", lanes=32, shared_bytes=166_912, registers=65_536, matrix_unit="mma", copy_engine=False)
+TARGETS = {target.name: target for target in (SM_90A, SM_80)}
 
 
 def target_named(name: str) -> Target:

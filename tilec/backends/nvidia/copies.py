@@ -11,7 +11,7 @@ from tilec.backends.nvidia.tensor_maps import Boxes, clamped_start, has_window
 from tilec.backends.shared_tiles import PATTERN_ROWS, SharedTile, all_of, moved
 from tilec.backends.staged import shared_tile
 from tilec.dtypes import i32, u8, u16, u32, u64
-from tilec.ir.ops import Copy
+from tilec.ir.ops import Copy, Gather
 from tilec.passes.places import VECTOR_BYTES, starts_aligned, tensor_op
 
 _LOAD = "cp.async.bulk.tensor.{}d.shared::cluster.global.mbarrier::complete_tx::bytes"
@@ -20,11 +20,12 @@ _UNROLL = 8
 _BITS = {1: u8, 2: u16, 4: u32, 8: u64}
 
 
+@lowers_to_ptx(Gather)
 @lowers_to_ptx(Copy)
 def _copy(frame: PtxFrame, op: Copy) -> None:
     emit = frame.emit
     if op.engine == "lanes":
-        copy_by_lanes(frame, op, _UNROLL)
+        copy_by_lanes(frame, op, _UNROLL if frame.producers else 2 * _UNROLL)
         return
 
     def by_engine() -> None:
@@ -109,7 +110,10 @@ def copy_by_lanes(frame: PtxFrame, op: Copy, unroll: int) -> None:
             when = emit.apply("lt", index, count) if count % threads else None
             last_row = (rounds * threads - 1) // across - (unroll - 1) * threads // across * regular
             farthest = moved(moved((0, 0), inner, type_.padded[inner] - length), 1 - inner, last_row)
-            _copy_one(frame, op, shared_tile(frame, op.field), Place(frame, op, origin, farthest), at, length, when)
+            if isinstance(op, Gather):
+                frame.call(op.row, [emit.apply("add", origin[1 - inner], at[1 - inner])])
+            place = Place(frame, op.for_last_row() if isinstance(op, Gather) else op, origin, farthest)
+            _copy_one(frame, op, shared_tile(frame, op.field), place, at, length, when)
 
     counted(emit, emit.constant(rounds // unroll, i32), trip)
 

@@ -46,8 +46,8 @@ class PtxFrame(KernelFrame):
     def rank(self) -> Reg:
         return self.emit.apply("urem", self.emit.special("%ctaid.x"), self.cluster)
 
-    def read_tile(self, tile: SharedTile, layout: Layout) -> list[Reg]:
-        return matrices.load(self, self.emit, tile, layout) or super().read_tile(tile, layout)
+    def read_tile(self, tile: SharedTile, layout: Layout, held: list[Coordinates]) -> dict[Coordinates, Reg]:
+        return matrices.load(self, self.emit, tile, layout, held) or super().read_tile(tile, layout, held)
 
     def write_tile(self, tile: SharedTile, layout: Layout, elements: Mapping[Coordinates, Reg]) -> None:
         if not matrices.store(self, self.emit, tile, layout, elements):

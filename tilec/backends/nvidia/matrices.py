@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from tilec.backends.emitter import Reg
 from tilec.backends.frame import Frame
 from tilec.backends.nvidia.emitter import Address, PtxEmitter
-from tilec.backends.shared_tiles import Coordinates, SharedTile, farthest_origin, moved, register_coordinates
+from tilec.backends.shared_tiles import Coordinates, SharedTile, farthest_origin, moved
 from tilec.dtypes import i32, u32
 from tilec.layouts.layout import Digit, Layout, Place
 from tilec.layouts.spread import run_length
@@ -61,8 +61,9 @@ def _instructions(
         yield group, Address(*tile.address(emit, origin, least))
 
 
-def load(frame: Frame, emit: PtxEmitter, tile: SharedTile, layout: Layout) -> list[Reg] | None:
-    held = register_coordinates(layout)
+def load(
+    frame: Frame, emit: PtxEmitter, tile: SharedTile, layout: Layout, held: list[Coordinates]
+) -> dict[Coordinates, Reg] | None:
     fragments = _fragments(tile, layout, held, tile.type.padded)
     if fragments is None:
         return None
@@ -73,7 +74,7 @@ def load(frame: Frame, emit: PtxEmitter, tile: SharedTile, layout: Layout) -> li
         emit.effect(opcode, words, address, writes=words)
         for at, word in zip(group, words):
             found.update(zip(fragments.word(at), emit.unpack([word], tile.type.dtype, fragments.length)))
-    return [found[at] for at in held]
+    return found
 
 
 def store(

@@ -1,4 +1,7 @@
-"""Lowers asynchronous references between roles to mbarriers: a full and an empty one for each slot."""
+"""Lowers asynchronous references.
+
+Between roles, each slot has a full and an empty mbarrier. Within one role, `cp.async` groups are counted instead.
+"""
 
 from __future__ import annotations
 
@@ -49,8 +52,9 @@ def _barrier(frame: PtxFrame, ring: Value, bracket: str, empty: bool) -> Reg:
 def _enter(frame: PtxFrame, ring: Value, bracket: str) -> list[Reg]:
     """Waits for the bracket's slot, and gives the addresses of its fields."""
     emit, op, (slot, phase) = frame.emit, ring_op(ring), frame.cursors[ring, bracket]
-    barrier = _barrier(frame, ring, bracket, empty=bracket == "put")
-    emit.spin("mbarrier.try_wait.parity.shared::cta.b64", Address(barrier), phase)
+    if frame.producers:
+        barrier = _barrier(frame, ring, bracket, empty=bracket == "put")
+        emit.spin("mbarrier.try_wait.parity.shared::cta.b64", Address(barrier), phase)
     *offsets, size = field_offsets(op)
     base = emit.apply("add", emit.apply("mul", slot, size), frame.shared(op.offset))
     return [emit.apply("add", base, offset) for offset in offsets]
@@ -68,6 +72,8 @@ def _advance(frame: PtxFrame, ring: Value, bracket: str) -> None:
 
 @lowers_to_ptx(PutEnter)
 def _put_enter(frame: PtxFrame, op: PutEnter) -> None:
+    if not frame.producers and not op.synced:
+        frame.emit.barrier()
     for field, address in zip(op.results, _enter(frame, op.ring, "put")):
         frame[field] = [address, _barrier(frame, op.ring, "put", empty=False)]
 
@@ -75,15 +81,21 @@ def _put_enter(frame: PtxFrame, op: PutEnter) -> None:
 @lowers_to_ptx(PutExit)
 def _put_exit(frame: PtxFrame, op: PutExit) -> None:
     emit, full = frame.emit, Address(_barrier(frame, op.ring, "put", empty=False))
-    if op.ring in frame.by_lanes:
-        emit.effect("cp.async.mbarrier.arrive.shared::cta.b64", full)
-        emit.warp_barrier()
-    emit.effect("mbarrier.arrive.shared::cta.b64", "_", full, when=emit.elect())
+    if not frame.producers:
+        emit.effect("cp.async.commit_group")
+    else:
+        if op.ring in frame.by_lanes:
+            emit.effect("cp.async.mbarrier.arrive.shared::cta.b64", full)
+            emit.warp_barrier()
+        emit.effect("mbarrier.arrive.shared::cta.b64", "_", full, when=emit.elect())
     _advance(frame, op.ring, "put")
 
 
 @lowers_to_ptx(GetEnter)
 def _get_enter(frame: PtxFrame, op: GetEnter) -> None:
+    if not frame.producers:
+        frame.emit.effect("cp.async.wait_group", op.in_flight)
+        frame.emit.barrier()
     for field, address in zip(op.results, _enter(frame, op.ring, "get")):
         frame[field] = [address]
     if op.ring in frame.by_lanes:
@@ -93,6 +105,8 @@ def _get_enter(frame: PtxFrame, op: GetEnter) -> None:
 
 @lowers_to_ptx(GetExit)
 def _get_exit(frame: PtxFrame, op: GetExit) -> None:
+    if not frame.producers:
+        return
     emit, ring = frame.emit, ring_op(op.ring)
     signals = emit.apply("lt", emit.lane(), frame.cluster if ring.multicast else 1)
     if ring.lockstep:

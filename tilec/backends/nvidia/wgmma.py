@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from tilec.backends.emitter import Reg
-from tilec.backends.kernel_frame import layout_of
 from tilec.backends.nvidia.emitter import PtxEmitter
 from tilec.backends.nvidia.frame import PtxFrame, lowers_to_ptx
+from tilec.backends.nvidia.mma import left_elements, type_name
 from tilec.backends.shared_tiles import PATTERN_ROWS, SharedTile
 from tilec.backends.staged import shared_tile
-from tilec.dtypes import DType, i32, i64
+from tilec.dtypes import i32, i64
 from tilec.ir.ops import Issue, Wait
 from tilec.ir.types import PendingType, SharedType
 from tilec.targets.fragments import GROUP_ROWS, GROUP_WARPS, GroupSplit
@@ -47,22 +47,6 @@ def _offset(type_: SharedType, transposed: bool, free: int, k: int) -> int:
     return (panel * type_.rows + row) * type_.width + byte
 
 
-def _name(dtype: DType) -> str:
-    return dtype.name.replace("i", "s")
-
-
-def _left_words(frame: PtxFrame, op: Issue, split: GroupSplit) -> list[Reg]:
-    """A left operand in registers, with zeros past its last column."""
-    emit, values, depth = frame.emit, frame[op.a], op.sizes[2]
-    if depth < split.padded[2]:
-        room, zero = emit.apply("sub", depth, frame.origin(layout_of(op.a), 1)), emit.constant(0, op.a.dtype)
-        values = [
-            value if k < depth - split.step else emit.apply("select", emit.apply("gt", room, k), value, zero)
-            for (_, k), value in frame.elements(op.a).items()
-        ]
-    return [emit.in_register(word) for word in emit.pack(values)]
-
-
 @lowers_to_ptx(Issue)
 def _issue(frame: PtxFrame, op: Issue) -> None:
     emit, dtype = frame.emit, op.result.dtype
@@ -83,9 +67,9 @@ def _issue(frame: PtxFrame, op: Issue) -> None:
     if isinstance(op.a.type, SharedType):
         a = _Operand.of(emit, shared_tile(frame, op.a), 1 - op.a_transposed, down, split.blocks * GROUP_ROWS)
     else:
-        words = _left_words(frame, op, split)
+        words = emit.pack(list(left_elements(frame, op, split.step).values()))
 
-    types = ".".join(map(_name, (dtype, op.a.dtype, op.b.dtype)))
+    types = ".".join(map(type_name, (dtype, op.a.dtype, op.b.dtype)))
     opcode = f"wgmma.mma_async.sync.aligned.m64n{split.width}k{split.step}.{types}"
     signs = [1, 1] if dtype.is_float else []
     transposes = [int(side.transposed) for side in (a, b) if side] if op.a.dtype.bytes == 2 else []

@@ -7,11 +7,12 @@ from tilec.ir.ops.memory import Access, Atomic, Barrier, Load, Store
 from tilec.ir.ops.products import Dot, Issue, Wait
 from tilec.ir.ops.reductions import Fold, Reduce, Scan
 from tilec.ir.ops.shapes import Broadcast, Butterfly, Concat, Iota, Pad, Relayout, Reshape, Slice, Take, Transpose
-from tilec.ir.ops.shared import Copy, GetEnter, GetExit, PutEnter, PutExit, Read, Ring, Roles, Stage, Turn
+from tilec.ir.ops.shared import Copy, Gather, GetEnter, GetExit, PutEnter, PutExit, Read, Ring, Roles, Stage, Turn
 
 __all__ = [
     "Access", "Atomic", "Barrier", "Bitcast", "Broadcast", "Butterfly", "Check", "Concat", "Constant", "Convert",
-    "Copy", "Dim", "Dot", "Elementwise", "Fold", "For", "GetEnter", "GetExit", "Grid", "If", "Iota", "Issue", "Launch",
+    "Copy", "Dim", "Dot", "Elementwise", "Fold", "For", "Gather", "GetEnter", "GetExit", "Grid", "If", "Iota",
+    "Issue", "Launch",
     "Live", "Load", "Pad", "Print", "Processors", "PutEnter", "PutExit", "Read", "Reduce", "Relayout", "Require",
     "Reshape", "Ring", "Roles", "Scalar", "Scan", "Slice", "Stage", "Store", "Take", "Tensor", "Transpose", "Turn",
     "Wait", "While",

@@ -30,6 +30,7 @@ class Dot(Op):
     unit: str = ""
     a_transposed: bool = False
     b_transposed: bool = False
+    down: int = 1  # for "mma", the warps that share its rows; the rest share its columns
 
     @property
     def sizes(self) -> tuple[int, int, int]:

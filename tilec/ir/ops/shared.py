@@ -6,6 +6,8 @@ slot before it exits the first.
 
 from __future__ import annotations
 
+import copy
+import dataclasses
 from collections.abc import Sequence
 
 from tilec.ir.core import Block, Effect, Op, Value, op
@@ -60,6 +62,7 @@ class PutEnter(Op):
     """Waits for the next slot to be free, and gives its fields to copy into."""
 
     ring: Value
+    synced: bool = False  # with one role: a barrier has already followed the slot's last readers
 
     def result_types(self) -> Sequence[Type]:
         return _fields(self.ring)
@@ -82,6 +85,22 @@ class Copy(Access):
         return self.field.type
 
 
+@op(Effect.READS | Effect.ORDERED)
+class Gather(Copy):
+    """A copy by lanes in which each row of the field has starts of its own.
+
+    `row(number)` computes them as scalars, then whether the row is unmasked. They stand in for `starts`.
+    """
+
+    row: Block = dataclasses.field(default_factory=Block)
+
+    def for_last_row(self) -> Copy:
+        """The plain copy that agrees with this one on the row for which the block last ran."""
+        twin = copy.copy(self)
+        twin.starts, twin.mask = tuple(self.row.yields[:-1]), self.row.yields[-1]
+        return twin
+
+
 @op(Effect.ORDERED)
 class PutExit(Op):
     """Hands the slot over. It is full once its copies have landed."""
@@ -94,6 +113,7 @@ class GetEnter(Op):
     """Waits for the next slot to be full, and gives its fields to read."""
 
     ring: Value
+    in_flight: int = 0  # with one role: at least this many slots, of any ring, were handed over after this one
 
     def result_types(self) -> Sequence[Type]:
         return _fields(self.ring)

@@ -29,7 +29,7 @@ from tilec.layouts.layout import Layout, project, relabel
 from tilec.layouts.spread import outer_product
 from tilec.passes.dependence import carried
 from tilec.passes.layouts.views import only_adds_axes
-from tilec.targets.fragments import GroupSplit
+from tilec.passes.products import split_of
 
 
 def is_tile(value: Value | None) -> bool:
@@ -98,8 +98,8 @@ def result_layout(op: Op, operand: Layout) -> Layout | None:
 
 
 def product_layout(dot: Dot, lanes: int, warps: int) -> Layout:
-    if dot.unit == "wgmma":
-        return GroupSplit.of(dot.sizes, dot.a.dtype, warps).accumulator
+    if dot.unit != "fma":
+        return split_of(dot, warps).accumulator
     vectors = []
     for tile, free, size in (dot.a, int(dot.a_transposed), dot.sizes[0]), (dot.b, 1 - dot.b_transposed, dot.sizes[1]):
         assert isinstance(tile.type, SharedType)
@@ -109,4 +109,4 @@ def product_layout(dot: Dot, lanes: int, warps: int) -> Layout:
 
 def left_layout(dot: Dot, warps: int) -> Layout:
     """Of a left operand in registers."""
-    return GroupSplit.of(dot.sizes, dot.a.dtype, warps).left
+    return split_of(dot, warps).left

@@ -1,0 +1,78 @@
+"""Runs copies ahead in a kernel of one role, whose rings are kept by counted waits and barriers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tilec.ir.builder import Builder
+from tilec.ir.core import Effect, Kernel, Op, Value
+from tilec.ir.ops import Copy, For, Gather, GetEnter, GetExit, PutEnter, PutExit, Ring
+from tilec.ir.rewriting import all_effects, clone, inputs, rewrite
+from tilec.passes.context import Context
+from tilec.passes.dependence import spread
+from tilec.passes.simplify import tidy
+
+
+def prefetch_copies(kernel: Kernel, context: Context) -> None:
+    if not context.target.copy_engine and rewrite(kernel.body, _pipeline):
+        tidy(kernel, context)
+
+
+def fills_ahead(loop: For) -> dict[Value, list[Op]]:
+    """The rings that a loop can fill for a later trip: each with the ops that fill it, from the trip alone."""
+    ops, carried, fills = loop.body.ops, spread(loop.body, loop.body.args[1:]), {}
+    for first, put in enumerate(ops):
+        if isinstance(put, PutEnter):
+            last = next(at for at, op in enumerate(ops) if isinstance(op, PutExit) and op.ring is put.ring)
+            fill = ops[first : last + 1]
+            needed = {value for op in fill for value in inputs(op)}
+            for op in reversed(ops[:first]):
+                if not needed.isdisjoint(op.results):
+                    fill.insert(0, op)
+                    needed.update(inputs(op))
+            scalars = fill[: fill.index(put)]
+            if carried.isdisjoint(needed) and not any(Effect.ORDERED in all_effects(op) for op in scalars):
+                fills[put.ring] = fill
+    return fills
+
+
+def _pipeline(loop: Op, build: Builder) -> Sequence[Value] | None:
+    """Each ring is filled for a later trip straight after its wait, whose barrier shows the oldest slot to be free."""
+    if not isinstance(loop, For):
+        return None
+    fills = fills_ahead(loop)
+    ahead = min((ring.producer.depth for ring in fills if isinstance(ring.producer, Ring)), default=1) - 1
+    if not ahead:
+        return None
+    for trip in range(ahead):
+        for index, fill in enumerate(fills.values()):
+            _fill(build, loop, fill, build.constant(trip, loop.count.dtype), synced=bool(trip or index))
+    moved = {op for fill in fills.values() for op in fill if isinstance(op, PutEnter | Copy | PutExit)}
+    ops, loop.body.ops = loop.body.ops, []
+    inner = Builder(loop.body.ops, loop.location)
+    for op in ops:
+        if op not in moved:
+            inner.add(op)
+        if isinstance(op, GetEnter) and op.ring in fills:
+            op.in_flight = ahead * len(fills) - 1
+            _fill(inner, loop, fills[op.ring], inner.apply("add", loop.body.args[0], ahead), synced=True)
+    build.add(loop)
+    for ring in [*fills] * ahead:
+        build.add(GetEnter(ring))
+        build.add(GetExit(ring))
+    return loop.results
+
+
+def _fill(build: Builder, loop: For, fill: list[Op], trip: Value, synced: bool) -> None:
+    """Past the last trip the copies are masked rather than skipped, so that every wait counts alike."""
+    wanted = build.apply("and", build.apply("lt", trip, loop.count), build.apply("ge", trip, 0))
+    renamed = {loop.body.args[0]: build.apply("max", build.apply("min", trip, build.apply("sub", loop.count, 1)), 0)}
+    for op in fill:
+        twin = clone(op, renamed)
+        if isinstance(twin, PutEnter):
+            twin.synced = synced
+        elif isinstance(twin, Gather):
+            twin.row.yields[-1] = Builder(twin.row.ops, twin.location).apply("and", twin.row.yields[-1], wanted)
+        elif isinstance(twin, Copy):
+            twin.mask = wanted
+        build.add(twin)

@@ -1,0 +1,41 @@
+"""How a product's work is shared among warps, once its unit is picked."""
+
+from __future__ import annotations
+
+from math import gcd, prod
+
+from tilec.ir.ops import Dot
+from tilec.targets.fragments import GROUP_ROWS, GROUP_WARPS, WARP_ROWS, GroupSplit, WarpSplit, round_up
+
+_ACCUMULATORS = 168  # registers of a thread that products' results may take before more warps share them
+
+
+def split_of(dot: Dot, warps: int) -> GroupSplit | WarpSplit:
+    """Of a product on the tensor cores."""
+    if dot.unit == "wgmma":
+        return GroupSplit.of(dot.sizes, dot.a.dtype, warps)
+    return WarpSplit.of(dot.sizes, dot.a.dtype, warps, dot.down)
+
+
+def count_warps(dots: list[Dot], chained: bool, lanes: int) -> int:
+    """Warps split the rows of the largest product, and its columns too if the results would not fit."""
+    rows = max(dots, key=lambda dot: (prod(dot.sizes), dot.sizes[0])).sizes[0]
+    chains = [dot for dot in dots if not (dot.accumulator and isinstance(dot.accumulator.producer, Dot))]
+    unit = GROUP_ROWS if dots[0].unit == "wgmma" else WARP_ROWS
+    results = sum(sorted(round_up(dot.sizes[0], unit) * dot.sizes[1] for dot in chains)[-3:])
+    crowded, blocks = results > _ACCUMULATORS * GROUP_WARPS * lanes, -(-rows // GROUP_ROWS)
+    if dots[0].unit == "mma" and not chained:
+        return GROUP_WARPS * (1 + crowded)
+    return GROUP_WARPS * (2 if blocks % 2 == 0 else 3 if blocks % 3 == 0 else 1 + crowded)
+
+
+def warps_down(dot: Dot, chained: bool, warps: int) -> int:
+    """Whole rows stay in one warp if products feed products. Otherwise each warp reads as little as it can."""
+    if chained:
+        return gcd(-(-dot.sizes[0] // WARP_ROWS), warps)
+
+    def reads(down: int) -> int:
+        split = WarpSplit.of(dot.sizes, dot.a.dtype, warps, down)
+        return 2 * split.blocks + split.pieces + split.blocks * split.pieces
+
+    return min((down for down in range(1, warps + 1) if warps % down == 0), key=reads)
