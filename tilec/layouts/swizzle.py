@@ -70,12 +70,12 @@ def plan_swizzled(source: Layout, result: Layout, shape: Sequence[int], itemsize
         flips, read_bits = wide_write, narrow_read_bits
     adds = {place: weight << len(bits) for place, weight in weights.items()}
 
-    def vectors(layout: Layout, width: int) -> tuple[Vector, ...]:
+    def vectors(layout: Layout, width: int, bounds: Sequence[int]) -> tuple[Vector, ...]:
         groups = register_groups(layout, list(flips)[:width]).reshape(1 << width, -1).T
         flipped, added, turn = (
             _register_sums(layout, *pair) for pair in ((flips, True), (adds, False), (rounds, False))
         )
-        live = (layout.coordinates("reg") < np.array(shape, np.int64)).all(axis=1)
+        live = (layout.coordinates("reg") < np.array(bounds, np.int64)).all(axis=1)
         return tuple(
             Vector(
                 tuple(sorted(group, key=flipped.__getitem__)),
@@ -87,7 +87,7 @@ def plan_swizzled(source: Layout, result: Layout, shape: Sequence[int], itemsize
             if live[first := group[0]]
         )
 
-    writes, reads = vectors(source, write_bits), vectors(result, read_bits)
+    writes, reads = vectors(source, write_bits, result.shape), vectors(result, read_bits, shape)
     return Swizzled(source, result, itemsizes, count << len(bits), flips, adds, rounds, writes, reads)
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from tilec.backends.emitter import Reg
 from tilec.backends.frame import Frame, lowers
@@ -53,7 +54,7 @@ class _Scanner:
         real = self._real(level.layout, size)
         local = list(items)
         for group in groups:
-            for before, i in zip(group, group[1:], strict=False):
+            for before, i in pairwise(group):
                 local[i] = self._after(real[before], local[before], items[i])
         carries = self.scan(rest, [local[group[-1]] for group in groups], -(-size // length), inclusive=False)
         preceded = self._preceded(level.layout, length, size, [group[0] for group in level.groups])

@@ -11,7 +11,7 @@ from tilec.backends.frame import Frame
 from tilec.backends.lanes.indices import always, both, lies_in, never, within, zero
 from tilec.dtypes import bool_
 from tilec.layouts.axes import thread_coordinates
-from tilec.layouts.gather import Buffered, Placed
+from tilec.layouts.gather import Buffered, Placed, whole
 from tilec.layouts.layout import Digit, Layout, Place
 from tilec.layouts.swizzle import Swizzled, Vector
 
@@ -55,6 +55,7 @@ def swizzled(frame: Frame, plan: Swizzled, tiles: Sequence[Sequence[Reg]], flip:
     emit = frame.emit
     writer, reader = _Side(frame, plan, plan.source), _Side(frame, plan, plan.result, flip)
     results = [[zero(emit, tile[0].dtype)] * plan.result.count("reg") for tile in tiles]
+    written = _in_box(frame, whole(plan.result, plan.source.shape), emit.constant(True, bool_))
     for number in range(1 << len(plan.rounds)):
         reads = reader.share(plan.reads, number)
         if not reads:
@@ -67,7 +68,8 @@ def swizzled(frame: Frame, plan: Swizzled, tiles: Sequence[Sequence[Reg]], flip:
         emit.barrier()
         for buffer, result in enumerate(results):
             for vector in reads:
-                _load(frame, *reader.address(vector, buffer), result, vector.registers, reader.takes_part(number))
+                when = both(emit, reader.takes_part(number), written[vector.registers[0]])
+                _load(frame, *reader.address(vector, buffer), result, vector.registers, when)
     return results
 
 
@@ -83,7 +85,7 @@ def buffered(
         index, possible, constants = _indices(frame, source)
         inside = _in_box(frame, source, frame.first_replica(source.layout))
         for run in source.vectors(plan.itemsize):
-            writes.append((index, possible, constants[run[0]], inside[run[0]], [registers[first + i] for i in run]))
+            writes.append(((index, possible, constants[run[0]]), inside[run[0]], [registers[first + i] for i in run]))
         first += len(constants)
 
     index, possible, constants = _indices(frame, plan.result)
@@ -103,8 +105,8 @@ def buffered(
 
     for window in plan.windows:
         emit.barrier()
-        for *where, when, values in writes:
-            address, offset, in_window = access(window, where[0], where[1], where[2])
+        for where, when, values in writes:
+            address, offset, in_window = access(window, *where)
             _store(frame, address, offset, values, both(emit, when, in_window))
         emit.barrier()
         for index, constant, run in reads:
