@@ -9,8 +9,8 @@ DTYPES = list(BY_NAME.values())
 ARITHMETIC_DTYPES = [dtype for dtype in DTYPES if not dtype.is_storage]
 KINDS = [
     "add", "sub", "mul", "neg", "abs", "min", "max", "floordiv", "mod", "pow", "eq", "ne", "lt", "le", "gt", "ge",
-    "shl", "shr", "and", "or", "xor", "not", "div", "exp", "exp2", "log", "log2", "log1p", "sqrt", "rsqrt", "sin", "cos",
-    "tanh", "erf", "floor", "ceil", "rint",
+    "shl", "shr", "and", "or", "xor", "not", "div", "exp", "exp2", "log", "log2", "log1p", "sqrt", "rsqrt", "sin",
+    "cos", "tanh", "erf", "floor", "ceil", "rint",
 ]  # fmt: skip
 # The error that is allowed, in units of the last place of 1. Every other kind is exact.
 F32_ERRORS = {

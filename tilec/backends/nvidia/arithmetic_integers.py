@@ -97,7 +97,7 @@ def _add(emit: PtxCore, a: Reg, b: Reg) -> Reg:
     opcode = f"add.{integer_type(dtype)}"
     if b.constant is not None and dtype.bits >= 32:
         inner = emit.operands_of(a, opcode)
-        if inner and inner[-1].constant is not None and len(inner) == 2 and inner[0].constant is None:
+        if len(inner) == 2 and inner[0].constant is None and inner[1].constant is not None:
             return emit.apply("add", retyped(inner[0], dtype), inner[1].constant + b.constant)
     elif dtype.bits == 64:
         for product, addend in (b, a), (a, b):

@@ -8,7 +8,7 @@ from tilec.backends.emitter import Reg
 from tilec.backends.nvidia import conversions_packing as packing
 from tilec.backends.nvidia.arithmetic_integers import integer_type
 from tilec.backends.nvidia.emitter_core import PtxCore, register_type
-from tilec.backends.nvidia.text import SHARED_MEMORY, Address, byte_array
+from tilec.backends.nvidia.text import SHARED_MEMORY, Address, Operand, byte_array
 from tilec.dtypes import DType, bf16, bool_, f32, f64, i16, i32, i64, u32, u64
 from tilec.errors import InternalError
 from tilec.targets.target import Target
@@ -101,7 +101,7 @@ class PtxMemory(PtxCore):
 
     def _atom(self, operation: str, order: str, old: Reg, address: Reg, values: Sequence[Reg], when: Reg) -> None:
         opcode = f"{order}.gpu.global.{operation}"
-        operands = [Address(address), *map(self.in_register, values)]
+        operands: list[Operand] = [Address(address), *map(self.in_register, values)]
         instruction = self.instruction(f"atom.{opcode}", operands, when, (old,))
         if instruction and order == "relaxed" and operation.startswith(("add", "min", "max")):
             instruction.unused = instruction.text.replace(f"atom.{opcode} {old.name},", f"red.{opcode}")
