@@ -159,14 +159,9 @@ def innermost(kernel):
 def wander(problem, order, chance):
     """A random walk over valid orders."""
     for _ in range(150):
-        sequence, stages, cut = list(order.sequence), list(order.stages), chance.randrange(len(order.sequence))
-        if chance.random() < 0.7:
-            sequence.insert(chance.randrange(len(sequence)), sequence.pop(cut))
-        else:
-            for node in sequence[cut:]:
-                stages[node] += 1
-            sequence = sequence[cut:] + sequence[:cut]
-        moved = Order(tuple(sequence), tuple(stage - min(stages) for stage in stages))
+        sequence, cut = list(order.sequence), chance.randrange(len(order.sequence))
+        sequence.insert(chance.randrange(len(sequence)), sequence.pop(cut))
+        moved = Order(tuple(sequence), order.stages) if chance.random() < 0.7 else order.rotated(cut)
         if moved.last_stage <= 3 and not any(order_faults(problem, moved)):
             order = moved
     return order

@@ -230,10 +230,11 @@ class Body:
 
 
 def _fuses(op: Op, user: Op) -> bool:
-    """Whether two ops may be one instruction: a multiply and an add, or a conversion and the packing of its result."""
+    """Whether two ops cost as one: a multiply and an add, or arithmetic and what only pads or renames it."""
     if isinstance(op, ops.Elementwise) and isinstance(user, ops.Elementwise):
         return op.kind == "mul" and user.kind in ("add", "sub")
-    return isinstance(op, (ops.Convert, ops.Elementwise)) and isinstance(user, (ops.Relayout, ops.Bitcast))
+    finishes = (ops.Relayout, ops.Bitcast, ops.Pad)
+    return isinstance(op, (ops.Convert, ops.Elementwise, *finishes)) and isinstance(user, finishes)
 
 
 def _earliest_first(needs: list[set[int]]) -> Iterator[int]:

@@ -15,12 +15,17 @@ def _step(order: Order, node: int, trip: int = 0) -> int:
     return (trip + order.stages[node]) * len(order.sequence) + order.sequence.index(node)
 
 
-def peak_registers(problem: Problem, order: Order) -> int:
+def live_registers(problem: Problem, order: Order) -> list[int]:
+    """After each step of a round."""
     live = [0] * len(order.sequence)
     for tile in problem.tiles:
         for step in range(_step(order, tile.maker), max(_step(order, *use) for use in tile.users)):
             live[step % len(live)] += tile.registers
-    return max(live)
+    return live
+
+
+def peak_registers(problem: Problem, order: Order) -> int:
+    return max(live_registers(problem, order))
 
 
 def order_faults(problem: Problem, order: Order) -> Iterator[str]:
@@ -45,13 +50,16 @@ def order_faults(problem: Problem, order: Order) -> Iterator[str]:
             yield "a group could block while it has the turn"
 
 
-def _limit_faults(problem: Problem, timing: Timing) -> Iterator[str]:
-    order = timing.order
+def register_faults(problem: Problem, order: Order) -> Iterator[str]:
+    """What would make the assembler copy or spill tiles."""
     for edge in problem.reuses:
         if _step(order, edge.target, edge.distance) <= _step(order, edge.source):
             yield f"node {edge.target} overwrites a tile that node {edge.source} still needs"
     if (peak := peak_registers(problem, order)) > problem.registers:
         yield f"{peak} registers are live, of {problem.registers}"
+
+
+def _memory_faults(problem: Problem, timing: Timing) -> Iterator[str]:
     added = 0
     for number, (buffer, depth) in enumerate(zip(problem.buffers, timing.depths, strict=True)):
         added += (depth - buffer.depth) * buffer.slot_bytes
@@ -67,7 +75,8 @@ def _limit_faults(problem: Problem, timing: Timing) -> Iterator[str]:
 def timing_faults(problem: Problem, timing: Timing) -> Iterator[str]:
     """What breaks any rule of the model."""
     yield from order_faults(problem, timing.order)
-    yield from _limit_faults(problem, timing)
+    yield from register_faults(problem, timing.order)
+    yield from _memory_faults(problem, timing)
     starts, ends, interval = timing.starts, timing.ends, timing.interval
     for edge in problem.edges:
         rounds = timing.stages[edge.target] + edge.distance - timing.stages[edge.source]

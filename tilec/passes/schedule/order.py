@@ -24,6 +24,11 @@ class Order:
     def last_stage(self) -> int:
         return max(self.stages)
 
+    def rotated(self, cut: int) -> Order:
+        """The same stream of work, with the back edge moved to just before this step."""
+        stages = [stage + (node in self.sequence[cut:]) for node, stage in enumerate(self.stages)]
+        return Order(self.sequence[cut:] + self.sequence[:cut], tuple(stage - min(stages) for stage in stages))
+
     def ends(self, nodes: Sequence[int]) -> tuple[int, int]:
         """Which of these nodes is the first to work on a trip, and which the last."""
         ranked = sorted(nodes, key=lambda node: (self.stages[node], self.sequence.index(node)))

@@ -20,6 +20,7 @@ from tilec.passes.schedule.order import Order, source_order
 from tilec.passes.schedule.pricing import price
 from tilec.passes.schedule.problem import Problem
 from tilec.passes.schedule.solver import solve
+from tilec.passes.schedule.tidying import tidied
 from tilec.passes.schedule.timeline import play
 from tilec.passes.schedule.wide import wide_interval
 from tilec.targets.costs import costs_of
@@ -28,7 +29,7 @@ MOST_NODES = 40
 # One warp rarely issues on every cycle. The solver works at the middle factor, and all three judge its answers.
 VECTOR_FACTORS = (1.0, 1.5, 2.0)
 # How much better an order must play than a plainer one, and how much better with turns than without.
-GAIN, TURN_GAIN = 0.01, 0.05
+GAIN, TURN_GAIN = 0.03, 0.05
 
 
 def problems_of(body: Body, kernel: Kernel, spare_bytes: int, context: Context) -> list[Problem]:
@@ -75,7 +76,8 @@ def solved_order(
     if not solution.timings:
         raise Declined("no schedule fits the registers" if solution.proved else "the solver's budget ran out")
     source = source_order(len(body.nodes))
-    order = _best(problems, [source, *(timing.order for timing in solution.timings if fits(timing.order))], GAIN)
+    ties = dict.fromkeys(tidied(problem, timing.order) for timing in solution.timings)
+    order = _best(problems, [source, *filter(fits, ties)], GAIN)
     if order is not source:
         order = _best(problems, [order, *_with_turns(problem, order)], TURN_GAIN)
     faults = [fault for timing in solution.timings for fault in timing_faults(problem, timing)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from math import ceil
@@ -14,14 +14,15 @@ from tilec.passes.schedule.encoding import encode, register_limit, span_limit, s
 from tilec.passes.schedule.problem import STAGES, Problem, Timing
 
 # In z3's own count of steps, never the clock, so that every build finds the same schedule.
-QUERY_BUDGET, SEARCH_BUDGET = 600_000, 4_000_000
+QUERY_BUDGET, SEARCH_BUDGET = 2_000_000, 10_000_000
+REGISTER_STEP = 16
 SPARSE, DENSE = 1, 3  # z3's two engines for difference logic
 Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True)
 class Solution:
-    """`timings` have the same interval, and are the ties worth comparing. Without any, nothing fits."""
+    """`timings` have the same interval, and are the ties worth comparing, plainest first. Without any, nothing fits."""
 
     timings: tuple[Timing, ...]
     proved: bool
@@ -78,40 +79,51 @@ def _read(problem: Problem, interval: int, model: z3.ModelRef) -> Timing:
     return Timing(interval, stages, times("s"), times("e"), times("r"), depths)
 
 
+class _Search:
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.session = problem, Session(SPARSE)
+        self.texts: dict[int, str] = {}
+
+    def attempt(self, interval: int, *limits: str) -> Timing | None:
+        if interval not in self.texts:
+            self.texts[interval] = encode(self.problem, interval)
+        model = self.session.ask(self.texts[interval] + "".join(f"(assert {limit})" for limit in limits))
+        return None if model is None else _read(self.problem, interval, model)
+
+    def tightest(self, best: Timing, *limits: str) -> Timing:
+        """A short span lets vector work run late without delaying the next round."""
+        failed = sum(task.cycles for task in self.problem.tasks) - 1
+        while max(best.ends) - failed > best.interval / 48:
+            middle = (failed + max(best.ends)) // 2
+            tighter = self.attempt(best.interval, span_limit(middle), *limits)
+            best, failed = (tighter, failed) if tighter else (best, middle)
+        return best
+
+    def ties(self, interval: int) -> Iterator[Timing]:
+        """For each number of stages, the tightest schedule of the fewest registers, and then the tightest of all."""
+        problem, shortest = self.problem, interval + 1
+        most = min(problem.registers, sum(tile.registers for tile in problem.tiles))
+        for last in range(STAGES):
+            limits = stage_limit(problem, last), span_limit(shortest - 1)
+            if (any_tie := self.attempt(interval, *limits)) is None:
+                continue
+            lean, registers = any_tie, most
+            while leaner := self.attempt(interval, *limits, register_limit(problem, registers - REGISTER_STEP)):
+                lean, registers = leaner, registers - REGISTER_STEP
+            if registers < most:
+                yield (lean := self.tightest(lean, *limits, register_limit(problem, registers)))
+            yield (tight := self.tightest(lean, *limits))
+            shortest = max(tight.ends) - interval // 24
+
+
 @lru_cache(maxsize=256)
 def solve(problem: Problem, bound: int) -> Solution:
-    session = Session(SPARSE)
-    text = lru_cache(lambda interval: encode(problem, interval))
-
-    def attempt(interval: int, *limits: str) -> Timing | None:
-        model = session.ask(text(interval) + "".join(f"(assert {limit})" for limit in limits))
-        return None if model is None else _read(problem, interval, model)
-
+    search = _Search(problem)
     serial = sum(task.cycles + task.product + problem.product_latency for task in problem.tasks)
     serial += sum(edge.latency for edge in problem.edges) + problem.copy_latency
-    shortest = least(attempt, bound, problem.groups * serial, 8 * problem.groups)
+    shortest = least(search.attempt, bound, problem.groups * serial, 8 * problem.groups)
+    proved = not search.session.gave_up
     if shortest is None:
-        return Solution((), not session.gave_up)
-    (interval, timing), proved = shortest, not session.gave_up
-
-    # Fewer stages need less code, and a shorter span lets vector work run late without delaying the next round.
-    timings: list[Timing] = []
-    busy, step = sum(task.cycles for task in problem.tasks), max(interval // 48, 1)
-    for last in range(STAGES):
-        stages = stage_limit(problem, last)
-        ceiling = max(timings[-1].ends) - 2 * step if timings else interval
-        best = attempt(interval, stages, span_limit(ceiling))
-        if best is None:
-            continue
-        failed = busy - 1
-        while max(best.ends) - failed > step:
-            middle = (failed + max(best.ends)) // 2
-            tighter = attempt(interval, stages, span_limit(middle))
-            best, failed = (tighter, failed) if tighter else (best, middle)
-        # Registers to spare are worth a little of the span.
-        span = span_limit(min(max(best.ends) + step, interval))
-        limit = min(problem.registers, sum(tile.registers for tile in problem.tiles))
-        while (limit := limit - 16) > 0 and (leaner := attempt(interval, stages, span, register_limit(problem, limit))):
-            best = leaner
-        timings.append(best)
-    return Solution(tuple(timings or [timing]), proved)
+        return Solution((), proved)
+    search.session = Session(SPARSE)  # so that the ties have a budget of their own
+    return Solution(tuple(dict.fromkeys([*search.ties(shortest[0]), shortest[1]])), proved)
