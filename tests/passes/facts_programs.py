@@ -44,18 +44,23 @@ class Program:
             self.pool += [grid.args[0], b.apply("mul", grid.args[0], self.size)]
             self.grow(length // 3)
             trips = self.count()
-            with b.block([trips.type]) as loop:
-                self.pool += [loop.args[0], b.apply("mul", loop.args[0], self.size)]
+            initial = tuple(self.operand(self.value((), i64), 0.6) for _ in range(3))
+            with b.block([value.type for value in (trips, *initial)]) as loop:
+                self.pool += [*loop.args, b.apply("mul", loop.args[0], self.size)]
                 self.pool += [self.lanes(axis, pick([i32, i64])) for axis in (0, 1, 1)]
                 self.grow(length)
+                loop.yields = [self.next_value(argument, loop.args[1:]) for argument in loop.args[1:]]
                 self.watched = [b.constant(1, i64), *self.pool, *self.other_scalars(grid, loop)]
                 for row, value in enumerate(self.watched):
                     shape = SHAPE if value.shape else ()
                     zero = b.constant(0, i64)
-                    place = dict(starts=(b.constant(row, i64), *grid.args, *loop.args, zero, zero), steps=(1,) * 5)
+                    place = dict(starts=(b.constant(row, i64), *grid.args, loop.args[0], zero, zero), steps=(1,) * 5)
                     place.update(runs=(None,) * 3 + ((0, 1) if shape else (None, None)), lives=(None,) * len(shape))
                     b.add(ops.Store(b.convert(value, i64), tensor=out, shape=shape, **place))
-            b.add(ops.For(trips, (), loop))
+            last = b.add(ops.For(trips, initial, loop)).results[0]
+            spare = (b.constant(self.rows - 1, i64), grid.args[0], *[b.constant(0, i64)] * 3)
+            place = dict(starts=spare, runs=(None,) * 5, steps=(1,) * 5, shape=(), lives=())
+            b.add(ops.Store(b.apply("floordiv", last, 3), tensor=out, **place))
         b.add(ops.Grid((count,), grid))
         verify(self.kernel)
 
@@ -64,6 +69,12 @@ class Program:
         made = [op for block in (self.kernel.body, *blocks) for op in block.ops if not isinstance(op, ops.Constant)]
         results = [value for op in made for value in op.results if isinstance(value.type, TileType)]
         return [value for value in results if not value.shape and value not in self.pool]
+
+    def next_value(self, argument, carried):
+        b, pick = self.b, self.random.choice
+        middle = b.apply("floordiv", b.apply("add", argument, pick(carried)), 2)
+        stepped = b.apply(pick(["add", "add", "sub", "mul", "min"]), argument, self.operand(argument, 0.8))
+        return pick([argument, pick(carried), middle, middle, stepped, stepped, self.value((), i64)])
 
     def requirement(self):
         b, (m, n, s, _) = self.b, self.pool

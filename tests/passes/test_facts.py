@@ -131,3 +131,20 @@ def test_long_chains_and_later_values_are_answered():
     for _ in range(5000):
         value = builder.apply("add", value, 2)
     assert (facts.affine(value).terms, facts.affine(value).constant) == ({first: 1}, 10000)
+
+
+def test_carried_values_keep_what_the_body_keeps():
+    facts, low, offset = named("""
+      %N = Dim("N", limit=1000)
+      %zero = Constant(0, i64)  %two = Constant(2, i64)  %step = Constant(48, i64)
+      Grid([%N]) body(%i: i64) {
+        %a, %b, %c = For(%N, [%zero, %N, %zero]) body(%trip: i64, %low: i64, %high: i64, %offset: i64) {
+          %sum = Elementwise("add", [%low, %high])
+          %middle = Elementwise("floordiv", [%sum, %two])
+          %next = Elementwise("add", [%offset, %step])
+          yield %middle, %high, %next
+        }
+        Print("", [%a, %c])
+      }
+    """)
+    assert facts.range(low) == (0, 1000) and facts.multiple(offset) == 16

@@ -266,8 +266,8 @@ def _index_ops(tiles: Sequence[Value], run: Sequence[Op]) -> list[Op]:
 
 def _version(run: Sequence[Op], leaving: Sequence[Value], masks: dict[Op, Mask], builder: Builder) -> None:
     """Builds the branch. Its results are the very values that left the run, so their users need not change."""
-    idle = Joint("and", tuple(masks[op].idle for op in run if op in masks))
-    condition = _fails(idle, builder)
+    tests = [masks[op].idle for op in run if op in masks]
+    condition = _fails(Joint("and", tuple(test for i, test in enumerate(tests) if test not in tests[:i])), builder)
     plain: dict[Value, Value] = {}
     otherwise = Block()
     for op in run:

@@ -55,6 +55,11 @@ class While(Op):
         return [value.type for value in self.initial]
 
 
+def carried(loop: For | While) -> tuple[list[Value], list[Value]]:
+    """The arguments and the yields of a loop's body that match its results."""
+    return (loop.body.args[1:], loop.body.yields) if isinstance(loop, For) else (loop.body.args, loop.body.yields[1:])
+
+
 @op()
 class If(Op):
     """Gives the yields of one of two blocks."""

@@ -9,6 +9,7 @@ from math import gcd, lcm
 from tilec.dtypes import DType, bool_, i32
 from tilec.ir import ops
 from tilec.ir.core import Kernel, Op, Value
+from tilec.ir.ops.control import carried
 from tilec.ir.ops.elementwise import COMPARISONS
 from tilec.ir.types import TileType
 from tilec.passes.facts import forms, intervals
@@ -18,6 +19,7 @@ from tilec.passes.facts.runs import CARRIERS, RunRules, Runs
 
 MOVES = (ops.Broadcast, ops.Reshape, ops.Transpose, ops.Slice, ops.Relayout, ops.Butterfly, ops.Concat)
 UNDERSTOOD = (*MOVES, ops.Elementwise, ops.Convert, ops.Live, ops.Pad, ops.Take, ops.Reduce)
+MOST_GUESSES = 4
 OPPOSITES = {"lt": "ge", "ge": "lt", "le": "gt", "gt": "le", "eq": "ne", "ne": "eq"}
 
 
@@ -74,6 +76,8 @@ class Facts:
         self._runs: dict[Value, list[Runs]] = {}
         self._owners: dict[Value, Op | None] = {}
         self._assumed: dict[Value, list[Known]] = {}
+        self._carried: dict[Value, Known] = {}
+        self._guessing = False  # one loop at a time, or nested loops would take exponential time
         self._prover = Prover(self._known)
         self._run_rules = RunRules(lambda value, axis: self._runs[value][axis], self._of)
         self._find_owners()
@@ -81,7 +85,6 @@ class Facts:
         required = [comparison for condition in conditions for comparison in _comparisons(condition)]
         for comparison in required:
             self._assume_numbers(*comparison)
-        self._known.clear()
         for comparison in required:
             self._assume_relation(*comparison)
 
@@ -179,6 +182,7 @@ class Facts:
         for value, known in assumed:
             self._assumed.setdefault(value, []).append(known)
         self._known.clear()
+        self._carried.clear()
 
     def _assume_relation(self, kind: str, a: Value, b: Value) -> None:
         for form in self._not_positive(kind, a, b):
@@ -207,7 +211,10 @@ class Facts:
     def _needs(self, value: Value) -> list[Value]:
         op = value.producer
         if op is None:
-            needed = [count] if (count := self._count(value)) else []
+            loop = self._loop(value)
+            needed = list(loop.initial) if loop else [count] if (count := self._count(value)) else []
+        elif isinstance(op, ops.For | ops.While):
+            needed = [carried(op)[0][op.results.index(value)]]
         elif isinstance(op, ops.If):
             needed = [block.yields[op.results.index(value)] for block in op.blocks]
         else:
@@ -261,13 +268,13 @@ class Facts:
             )
 
     def _positive_part(self, count: Value) -> Affine:
-        """A form that equals a count whenever that is positive: it drops the clamp at zero."""
+        """A form that equals a count whenever that is positive: it drops the choices that are not."""
         form = self.form(count)
         while form.constant == 0 and list(form.terms.values()) == [1]:
             op = next(iter(form.terms)).producer
-            if not (isinstance(op, ops.Elementwise) and op.kind == "max"):
+            if not (isinstance(op, ops.Elementwise) and op.kind in ("max", "select")):
                 break
-            larger = [arg for arg in op.args if self.range(arg)[1] > 0]
+            larger = [arg for arg in op.args[-2:] if self.range(arg)[1] > 0]
             if len(larger) != 1:
                 break
             form = self.form(larger[0])
@@ -330,17 +337,47 @@ class Facts:
                 return intervals.union(of(tile))
             case ops.Reduce(kind="add", tile=tile, axis=axis) if value.dtype.is_integer:
                 return Known(of(tile).low * tile.shape[axis], of(tile).high * tile.shape[axis], of(tile).multiple)
-            case _ if isinstance(op, (*MOVES, ops.If)):
+            case _ if isinstance(op, (*MOVES, ops.If, ops.For, ops.While)):
                 return intervals.union(*map(of, self._needs(value)))
         return intervals.anything(value.dtype)
 
     def _argument(self, argument: Value) -> Known:
         if count := self._count(argument):
             return Known(0, max(self.range(count)[1] - 1, 0))
+        if loop := self._loop(argument):
+            if argument not in self._carried and not self._guessing:
+                self._carried.update(self._invariants(loop))
+            if argument in self._carried:
+                return intervals.union(self._carried[argument])
         match self._owner(argument):
             case ops.Launch(body=body, cluster=cluster):
                 return Known(1, 2**31 - 1) if body.args[1] is argument else Known(0, cluster - 1)
         return intervals.anything(argument.dtype)
+
+    def _loop(self, argument: Value) -> ops.For | ops.While | None:
+        """The loop that carries a value."""
+        owner = self._owner(argument)
+        return owner if isinstance(owner, ops.For | ops.While) and argument in carried(owner)[0] else None
+
+    def _invariants(self, loop: ops.For | ops.While) -> dict[Value, Known]:
+        """Guesses that carried values stay among the initial ones, and weakens the guess until the body keeps it."""
+        rows = [row for row in zip(loop.initial, *carried(loop)) if is_integral(row[0])]
+        guesses = {}
+        for initial, argument, _ in rows:
+            hull = intervals.union(*(self._of(other) for other, _, _ in rows if other.type == initial.type))
+            guesses[argument] = Known(hull.low, hull.high, gcd(self.multiple(initial), 2**16))
+        for _ in range(MOST_GUESSES):
+            learnt, self._guessing = len(self._known), True
+            self._carried.update(guesses)
+            outcomes = [self._of(yielded) for _, _, yielded in rows]
+            self._guessing = False
+            while len(self._known) > learnt:
+                self._known.popitem()
+            weaker = {arg: intervals.widen(guesses[arg], seen, arg.dtype) for arg, seen in zip(guesses, outcomes)}
+            if weaker == guesses:
+                return guesses
+            guesses = weaker
+        return {argument: intervals.anything(argument.dtype) for argument in guesses}
 
     def _compare(self, kind: str, a: Value, b: Value) -> Known:
         left, right = self._of(a), self._of(b)

@@ -17,6 +17,12 @@ def union(*parts: Known) -> Known:
     return Known(min(p.low for p in parts), max(p.high for p in parts), gcd(*(p.multiple for p in parts)))
 
 
+def widen(guess: Known, seen: Known, dtype: DType) -> Known:
+    """The guess, less each part of it that was seen not to hold."""
+    low = guess.low if guess.low <= seen.low else int(dtype.min)
+    return Known(low, guess.high if seen.high <= guess.high else int(dtype.max), gcd(guess.multiple, seen.multiple))
+
+
 def _hull(numbers: Sequence[int], multiple: int = 1) -> Known:
     return Known(min(numbers), max(numbers), multiple)
 

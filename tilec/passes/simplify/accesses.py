@@ -6,7 +6,7 @@ import dataclasses
 from math import gcd
 from typing import TypeVar
 
-from tilec.dtypes import e8m0, i64
+from tilec.dtypes import e8m0, f32, i64
 from tilec.ir.core import Value
 from tilec.ir.ops import Access, Broadcast, Convert, Live, Load, Pad, Reshape, Slice, Tensor, Transpose
 from tilec.passes.facts import Affine, Facts
@@ -130,3 +130,12 @@ def pad_in_load(op: Pad, rewriter: Rewriter) -> Value | None:
     elif source.lives[axis] is not None or not _cuts_nothing(source, axis, op.live, rewriter.facts):
         return None
     return op.tile
+
+
+def pad_before_rounding(op: Pad, rewriter: Rewriter) -> Value | None:
+    """An f32 has a register to itself, and is often padded already for a sum."""
+    match op.tile.producer:
+        case Convert(tile=wide, dtype=dtype) if wide.dtype is f32 and dtype is not e8m0 and is_zero_bits(op.value):
+            if rewriter.used_once_here(op.tile):
+                return rewriter.convert(rewriter(Pad(wide, op.axis, op.live, rewriter.constant(0.0, f32))), dtype)
+    return None

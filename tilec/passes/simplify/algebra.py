@@ -27,15 +27,15 @@ def is_zero_bits(value: Value) -> bool:
     return number is not None and number == 0 and math.copysign(1, number) > 0
 
 
-def index_tile(form: Affine, like: Value, rewriter: Rewriter) -> Value:
-    """Computes an affine form in the type and shape of a value."""
-    total = rewriter.broadcast(form.build(rewriter, like.dtype), like.shape)
+def index_tile(form: Affine, dtype: DType, shape: tuple[int, ...], rewriter: Rewriter) -> Value:
+    """Computes an affine form as a tile."""
+    total = rewriter.broadcast(form.build(rewriter, dtype), shape)
     for axis, step in enumerate(form.steps):
         if step:
-            lanes = rewriter.convert(rewriter(Iota(like.shape[axis])), like.dtype)
-            lanes = rewriter.apply("mul", lanes, numerics.exact(step, like.dtype))
-            line = rewriter(Reshape(lanes, tuple(size if i == axis else 1 for i, size in enumerate(like.shape))))
-            total = rewriter.apply("add", total, rewriter.broadcast(line, like.shape))
+            lanes = rewriter.convert(rewriter(Iota(shape[axis])), dtype)
+            lanes = rewriter.apply("mul", lanes, numerics.exact(step, dtype))
+            line = rewriter(Reshape(lanes, tuple(size if i == axis else 1 for i, size in enumerate(shape))))
+            total = rewriter.apply("add", total, rewriter.broadcast(line, shape))
     return total
 
 
@@ -182,7 +182,7 @@ def divide_index_tile(op: Elementwise, rewriter: Rewriter) -> Value | None:
     else:
         return None
     first = rewriter.apply(op.kind, form.build(rewriter, tile.dtype), size)
-    return index_tile(Affine(0, {first: 1}, steps), tile, rewriter)
+    return index_tile(Affine(0, {first: 1}, steps), tile.dtype, tile.shape, rewriter)
 
 
 def _holds(wide: DType, narrow: DType) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from tilec.ir.core import Effect, Value
 from tilec.ir.ops import Check, Elementwise, For, If, While
-from tilec.passes.simplify.dead import carried
+from tilec.ir.ops.control import carried
 from tilec.passes.simplify.driver import Rewriter, is_scalar
 
 MOST_SPECULATED = 8  # scalar ops that are cheaper to run than to branch round

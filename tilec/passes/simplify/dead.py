@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from tilec.ir.core import Block, Effect, Kernel, Op, Value
 from tilec.ir.ops import Dim, For, If, Scalar, Tensor, While
+from tilec.ir.ops.control import carried
 
 Item = TypeVar("Item")
 
@@ -14,11 +15,6 @@ Item = TypeVar("Item")
 def remove_dead(kernel: Kernel) -> None:
     """Removes unused ops, loads, carried values and branch results. The kernel's arguments stay."""
     _sweep(kernel.body, _mark(kernel.body))
-
-
-def carried(loop: For | While) -> tuple[list[Value], list[Value]]:
-    """The arguments and the yields of a loop's body that match its results."""
-    return (loop.body.args[1:], loop.body.yields) if isinstance(loop, For) else (loop.body.args, loop.body.yields[1:])
 
 
 def _mark(body: Block) -> set[Op | Value]:

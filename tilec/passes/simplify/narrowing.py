@@ -11,7 +11,10 @@ import dataclasses
 from tilec.dtypes import bool_, i32, i64
 from tilec.ir.core import Value
 from tilec.ir.ops import Convert, Elementwise, For, Grid, Live, Reshape, Tensor, Transpose
+from tilec.ir.ops.elementwise import COMPARISONS
 from tilec.ir.types import TileType
+from tilec.passes.facts import Affine
+from tilec.passes.simplify.algebra import index_tile
 from tilec.passes.simplify.driver import Rewriter
 
 # The low bits of these depend only on the low bits of their operands.
@@ -37,6 +40,24 @@ def narrow_arithmetic(op: Elementwise, rewriter: Rewriter) -> Value | None:
     if op.kind in ("shl", "shr") and not 0 <= facts.range(op.args[1])[0] <= facts.range(op.args[1])[1] < 32:
         return None
     return rewriter.convert(_in_i32(op, rewriter), op.result.dtype)
+
+
+def compare_offsets(op: Elementwise, rewriter: Rewriter) -> Value | None:
+    """Compares two i64 index tiles in i32: only the distance between them matters, and only while it is small."""
+    if op.kind not in COMPARISONS or op.args[0].dtype is not i64 or not op.result.shape:
+        return None
+    facts, shape = rewriter.facts, op.result.shape
+    left, right = map(facts.affine, op.args)
+    if left is None or right is None:
+        return None
+    gap = right.origin - left.origin
+    low, high = facts.form_range(gap)
+    if low < i64.min or high > i64.max or max(map(abs, left.spread(shape) + right.spread(shape))) > 2**28:
+        return None
+    below, above = (left - right).spread(shape)
+    near = rewriter.apply("min", rewriter.apply("max", gap.build(rewriter, i64), below - 1), above + 1)
+    forms = Affine(0, {}, left.steps), Affine(0, {near: 1}, right.steps)
+    return rewriter.apply(op.kind, *(index_tile(form, i32, shape, rewriter) for form in forms))
 
 
 def truncate_early(op: Convert, rewriter: Rewriter) -> Value | None:
@@ -68,8 +89,9 @@ def narrow_counts(op: For | Grid, rewriter: Rewriter) -> None:
     """Changes the op in place, before its body is visited."""
     counts = [op.count] if isinstance(op, For) else list(op.counts)
     for position, count in enumerate(counts):
-        counts[position] = narrowed(count, rewriter)
-        if counts[position] is not count:
+        low, high = rewriter.facts.range(count)
+        if count.dtype is i64 and high <= i32.max:
+            counts[position] = rewriter.convert(rewriter.apply("max", count, 0) if low < i32.min else count, i32)
             index = Value(TileType((), i32))
             widen = Convert(index, i64)
             widen.location = op.location

@@ -1,10 +1,9 @@
-"""The two rewrites that change how floats round, both of which the language allows."""
+"""The one rewrite that changes how floats round, as the language allows."""
 
 from __future__ import annotations
 
-from tilec.dtypes import f32
 from tilec.ir.core import Value
-from tilec.ir.ops import Broadcast, Dot, Elementwise
+from tilec.ir.ops import Dot, Elementwise
 from tilec.passes.simplify.driver import Rewriter
 
 
@@ -34,15 +33,4 @@ def accumulate_in_product(op: Elementwise, rewriter: Rewriter) -> Value | None:
                 rewriter.location = product.location
                 term = rewriter(Dot(product.a, product.b, term))
             return term
-    return None
-
-
-def multiply_by_reciprocal(op: Elementwise, rewriter: Rewriter) -> Value | None:
-    """Approximate f32 division is a product with the reciprocal, so a repeated divisor is inverted once.
-
-    The reciprocal of a 16-bit float would lose range and precision, and f64 division is exact.
-    """
-    match op.kind, op.args:
-        case "div", (x, Value(producer=Broadcast(tile=divisor))) if x.dtype is f32:
-            return rewriter.apply("mul", x, rewriter.broadcast(rewriter.apply("div", 1.0, divisor), x.shape))
     return None

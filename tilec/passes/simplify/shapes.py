@@ -63,7 +63,7 @@ def drop_whole_slice(op: Slice, rewriter: Rewriter) -> Value | None:
 def slice_index_tile(op: Slice, rewriter: Rewriter) -> Value | None:
     """Computes only the wanted lanes of a tile that is made from indices alone, so that none has to move."""
     if form := rewriter.facts.affine(op.result):
-        return index_tile(form, op.result, rewriter)
+        return index_tile(form, op.result.dtype, op.shape, rewriter)
     if not is_made_from_indices(op.tile, rewriter):
         return None
     match op.tile.producer:
