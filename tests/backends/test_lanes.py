@@ -181,6 +181,11 @@ def test_replicas_become_lanes_and_warps_by_selects():
     assert (outcome.scratch, outcome.count("shfl")) == (0, 1)  # which finds the warp
 
 
+def test_lanes_that_become_warps_cannot_pair_with_registers():
+    source = build(1, [("reg", 2, 0), ("lane", 32, 0), ("warp", 2, None)])
+    relayout((64,), f32, source, build(1, [("lane", 32, 0), ("warp", 2, 0)]))
+
+
 def test_renamings_emit_nothing():
     emit, shape = PtxEmitter(SM_90A, 4), (64, 176)
     frame, tile = Frame(emit, 4, 0, None), Value(TileType(shape, f16), layout=accumulator(176))
@@ -241,8 +246,22 @@ def test_slice(seed):
             slices.append(pick(rng, [*parts, slice(start % 2, None, 2), slice(start, None, pick(rng, (-1, -3, 3)))]))
         starts, _, steps = zip(*(part.indices(size) for part, size in zip(slices, shape, strict=True)), strict=True)
         part = array[tuple(slices)]
-        layout = result_layout(bench, part.shape, moves.sliced(tile.layout, shape, starts, steps, part.shape))
+        layout = result_layout(
+            bench, part.shape, moves.sliced_within_warps(tile.layout, shape, starts, steps, part.shape)
+        )
         bench.check(ops.Slice(tile, starts, steps, part.shape), layout, part)
+
+
+@pytest.mark.parametrize(("shape", "dtype"), [((32, 128), f16), ((4, 128), f32), ((64, 64), f32)])
+def test_half_of_a_row_stays_within_its_warp(shape, dtype):
+    layout, half = rows(shape, dtype, 4), (shape[0], shape[1] // 2)
+    for start in 0, half[1]:
+        bench = Bench(4)
+        array, tile = random_tile(bench, shape, dtype, layout)
+        result = moves.sliced_within_warps(layout, shape, (0, start), (1, 1), half)
+        outcome = bench.check(ops.Slice(tile, (0, start), (1, 1), half), result, array[:, start : start + half[1]])
+        assert outcome.scratch == 0
+        assert outcome.count("shfl") <= result.count("reg") * dtype.bytes // 4 + 1
 
 
 def test_a_shift_within_a_warp_shuffles():
@@ -382,6 +401,13 @@ def scan(bench, shape, axis, layout, reverse):
 def test_fold_keeps_the_order(seed):
     for rng, bench, shape, _ in cases(seed):
         fold(bench, shape, int(rng.integers(len(shape))), random_layout(rng, shape, bench.warps))
+
+
+def test_a_fold_of_a_long_row_shuffles_each_run_about_once():
+    bench = Bench(8)
+    outcome = fold(bench, (16384,), 0, rows((16384,), u32, 8))  # 16 runs in each thread
+    assert outcome.count("bar.sync") == 2
+    assert outcome.count("shfl") <= 4 * (16 + 8)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -32,7 +32,7 @@ def random_layout(rng, shape, warps, exact=False, most_registers=48):
     for attempt in range(1000):
         threads = {"lane": [2] * 5, "warp": shuffled(rng, primes(warps))}
         left, axes = list(shape), [[] for _ in shape]
-        for name, i in shuffled(rng, [(name, i) for name in threads for i in range(len(threads[name]))]):
+        for name, i in shuffled(rng, [(key, i) for key in threads for i in range(len(threads[key]))]):
             radix = threads[name][i]
             sloppy = not exact and rng.random() < 0.15
             fitting = [a for a, n in enumerate(left) if n % radix == 0 or sloppy or (not exact and n > 2 * radix)]

@@ -36,7 +36,9 @@ def test_holders_invert_a_layout():
 
 def test_refactoring_keeps_every_element_in_its_thread():
     refactored = 0
-    for rng, array, layout in samples(300, exact=True):
+    rng, array = np.random.default_rng(0), np.arange(360 * 2).reshape(360, 2)
+    for _ in range(100):
+        layout = random_layout(rng, array.shape, pick(rng, (1, 6, 12)), exact=True)
         axes = by_axis(layout)
         size = prod(factor for factor in primes(span(axes[0])) if rng.random() < 0.5)
         if parts := split(axes[0], size):

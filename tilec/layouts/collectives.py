@@ -33,14 +33,14 @@ class OverLanes:
 
 
 @dataclass(frozen=True, eq=False)
-class OverWarps:
-    """The partial results move to a layout with fewer warps along the axis. A scan's later come `back`."""
+class Moved:
+    """The partial results change layout, mostly to leave fewer warps along the axis. A scan's later come `back`."""
 
     there: Route
     back: Route = ()
 
 
-Level = InThread | OverLanes | OverWarps
+Level = InThread | OverLanes | Moved
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ class Levels:
 
     @property
     def bytes(self) -> int:
-        return max((route_bytes(one.there + one.back) for one in self.levels if isinstance(one, OverWarps)), default=0)
+        return max((route_bytes(one.there + one.back) for one in self.levels if isinstance(one, Moved)), default=0)
 
 
 @lru_cache(PLANS_KEPT)
@@ -63,15 +63,14 @@ def reduction_plan(layout: Layout, shape: Shape, axis: int, commutes: bool, item
     while digits := by_axis(layout)[axis]:
         if commutes:
             digits.sort(key=lambda holder: ("reg", "lane", "warp").index(holder.input))
-        if digits[0].input == "warp":
-            gathered = _gathered(layout, axis)
-            levels.append(OverWarps(_move(layout, gathered, shape, axis, itemsizes)))
-            layout = gathered
+        if moved := (_gathered(layout, axis) if digits[0].input == "warp" else _traded(layout, axis, digits[0])):
+            levels.append(Moved(_move(layout, moved, shape, axis, itemsizes)))
+            layout = moved
         else:
             level, layout = _combine(layout, axis, _leading_registers(digits) or digits[:1])
             levels.append(level)
     if by_axis(layout) != by_axis(result):
-        levels.append(OverWarps(_move(layout, result, shape, axis, itemsizes)))
+        levels.append(Moved(_move(layout, result, shape, axis, itemsizes)))
     return Levels(tuple(levels), result)
 
 
@@ -83,7 +82,7 @@ def scan_plan(layout: Layout, shape: Shape, axis: int, itemsizes: tuple[int, ...
         if digits[0].input == "warp":
             gathered = _gathered(layout, axis)
             there, back = (_move(*ends, shape, axis, itemsizes) for ends in ((layout, gathered), (gathered, layout)))
-            levels.append(OverWarps(there, back))
+            levels.append(Moved(there, back))
             layout = gathered
         else:
             run = _leading_registers(digits)
@@ -107,6 +106,17 @@ def _combine(layout: Layout, axis: int, digits: Sequence[Holder]) -> tuple[Level
     places = [place for place, holder in holders(layout).items() if holder in digits]
     groups = register_groups(layout, places[::-1]).reshape(span(digits), -1).T
     return InThread(layout, groups.tolist()), assemble(axes, layout)
+
+
+def _traded(layout: Layout, axis: int, first: Holder) -> Layout | None:
+    """A lane bit that comes before a register bit takes its place, so that two lanes do half of the work each."""
+    axes = by_axis(layout)
+    digits = axes[axis]
+    register = next((holder for holder in reversed(digits) if (holder.input, holder.radix) == ("reg", 2)), None)
+    if first.input != "lane" or register is None:
+        return None
+    axes[axis] = [{first: register, register: first}.get(holder, holder) for holder in digits]
+    return assemble(axes, layout)
 
 
 def _gathered(layout: Layout, axis: int) -> Layout:

@@ -52,11 +52,13 @@ def plan_exchange(source: Layout, result: Layout, shape: Sequence[int]) -> Excha
         if place in picks or place in swaps:
             continue
         partner = next((q for q in arriving if q not in swaps.values()), None)
-        if partner is None:
+        if partner is not None:
+            swaps[place] = partner
+        elif spare:
             picks[place] = spare.pop()
             sender[picks[place].unit] = new[place]
         else:
-            swaps[place] = partner
+            return None  # each warp wants only some lanes' registers, so those lanes would have to send several
     sender |= {old[q].unit: new[p] for p, q in swaps.items()}
     spreads = [place for place in arriving if place not in swaps.values()]
 

@@ -9,6 +9,7 @@ from tilec.layouts.axes import Holder, assemble, by_axis, span, split
 from tilec.layouts.layout import Layout, primes
 
 _LAST = 1 << 40  # orders new register digits after all the others
+_MOST_TRADES = 2
 
 
 def reshaped(layout: Layout, old_shape: Sequence[int], new_shape: Sequence[int]) -> Layout | None:
@@ -58,6 +59,44 @@ def sliced(
                 return None
         axes.append(_resized(digits, count))
     return assemble(axes, layout)
+
+
+def before_slicing(
+    layout: Layout, shape: Sequence[int], starts: Sequence[int], steps: Sequence[int], new_shape: Sequence[int]
+) -> Layout | None:
+    """A layout that `sliced` accepts: this one, or one in which the lane bits that the slice cuts are registers.
+
+    The lanes take the highest register bits instead, so both halves of a tile cost one exchange together.
+    """
+    if sliced(layout, shape, starts, steps, new_shape):
+        return layout
+    axes = by_axis(layout)
+    cut, spare = [], []
+    for digits, size, start, step, count in zip(axes, shape, starts, steps, new_shape, strict=True):
+        for i, holder in enumerate(digits):
+            stride, end = span(digits[:i]), span(digits[: i + 1])
+            if (start, count) != (0, size) and (stride < step or stride >= count * step or start // step * step % end):
+                cut += [(digits, i)] if holder.input != "reg" else []
+            elif (holder.input, holder.radix) == ("reg", 2):
+                spare.append((digits, i))
+    if len(cut) > _MOST_TRADES or any(digits[i].input == "warp" for digits, i in cut):
+        return None
+    spare.sort(key=lambda slot: slot[0][slot[1]].unit)
+    for digits, i in cut:
+        lane, digits[i] = digits[i], Holder("reg", _LAST, 2)
+        if spare:
+            other, j = spare.pop()
+            other[j] = lane
+    traded = assemble(axes, layout)
+    return traded if sliced(traded, shape, starts, steps, new_shape) else None
+
+
+def sliced_within_warps(
+    layout: Layout, shape: Sequence[int], starts: Sequence[int], steps: Sequence[int], new_shape: Sequence[int]
+) -> Layout | None:
+    """The layout of a slice that is free, or failing that costs only a few shuffles."""
+    before = before_slicing(layout, shape, starts, steps, new_shape)
+    return before and sliced(before, shape, starts, steps, new_shape)
 
 
 def concatenated(layout: Layout, shapes: Sequence[Sequence[int]], axis: int) -> Layout | None:

@@ -12,7 +12,7 @@ from tilec.layouts.axes import holders, register_groups
 from tilec.layouts.exchange import Exchange, plan_exchange
 from tilec.layouts.gather import Buffered, Gather, Placed, plan_gather, row_major, whole
 from tilec.layouts.layout import Layout, Place, relabel
-from tilec.layouts.moves import concatenated, reshaped, sliced
+from tilec.layouts.moves import before_slicing, concatenated, reshaped, sliced
 from tilec.layouts.swizzle import Swizzled, plan_swizzled
 
 Shape = tuple[int, ...]
@@ -66,7 +66,13 @@ def slice_route(
     box = Placed(source, lows, stops, -_dot(lows, strides), strides)
     first, stepped = box.offset + _dot(starts, strides), [a * b for a, b in zip(steps, strides, strict=True)]
     view = sliced(source, shape, starts, steps, new_shape)
-    return _route([box], lambda layout: whole(layout, new_shape, first, stepped), view, result, itemsize)
+    route = _route([box], lambda layout: whole(layout, new_shape, first, stepped), view, result, itemsize)
+    costly = route_bytes(route) or any(isinstance(step, Gather) and step.shuffles for step in route)
+    if costly and not view and (before := before_slicing(source, shape, starts, steps, new_shape)):
+        rest = slice_route(before, shape, starts, steps, result, new_shape, itemsize)
+        if not route_bytes(rest):
+            return relayout_route(source, before, shape, (itemsize,)) + rest
+    return route
 
 
 @lru_cache(PLANS_KEPT)
@@ -76,7 +82,7 @@ def concat_route(
     *starts, total = accumulate((shape[axis] for shape in shapes), initial=0)
     new_shape = (*shapes[0][:axis], total, *shapes[0][axis + 1 :])
     strides = row_major(new_shape)
-    parts = [whole(*part, start * strides[axis], strides) for *part, start in zip(sources, shapes, starts, strict=True)]
+    parts = [whole(sources[i], shapes[i], start * strides[axis], strides) for i, start in enumerate(starts)]
     view = concatenated(sources[0], shapes, axis) if len(set(sources)) == 1 else None
     return _route(parts, lambda layout: whole(layout, new_shape), view, result, itemsize)
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import lt
 from typing import NamedTuple
-
-import numpy as np
 
 from tilec.layouts.axes import Holder, holders, register_groups
 from tilec.layouts.layout import Layout, Place
@@ -75,7 +74,7 @@ def plan_swizzled(source: Layout, result: Layout, shape: Sequence[int], itemsize
         flipped, added, turn = (
             _register_sums(layout, *pair) for pair in ((flips, True), (adds, False), (rounds, False))
         )
-        live = (layout.coordinates("reg") < np.array(bounds, np.int64)).all(axis=1)
+        live = [all(map(lt, at, bounds)) for at in layout.coordinates("reg").tolist()]
         return tuple(
             Vector(
                 tuple(sorted(group, key=flipped.__getitem__)),
@@ -93,7 +92,8 @@ def plan_swizzled(source: Layout, result: Layout, shape: Sequence[int], itemsize
 
 def _common_digits(source: Layout, result: Layout) -> tuple[list[Place], dict[Place, int], int]:
     """The bits that both layouts have; then a weight for every other place, and how many values those make."""
-    bits, weights, count = [], {}, 1
+    weights: dict[Place, int] = {}
+    bits, count = [], 1
     for axis in range(source.rank):
         ours, theirs = (
             {p.stride for p in one.radices if p.axis == axis} | {one.shape[axis]} for one in (source, result)

@@ -58,7 +58,7 @@ def levels_of(op: Reduce | Fold | Scan) -> Levels:
 
 def commutes(op: Reduce | Fold | Scan) -> bool:
     """Whether the function is known to give the same bits with its operands swapped."""
-    return isinstance(op, Reduce) or (isinstance(op, Fold) and op.commutes) or _is_one_commuting_op(op.body)
+    return isinstance(op, Reduce) or _is_one_commuting_op(op.body)
 
 
 def _is_one_commuting_op(body: Block) -> bool:

@@ -13,7 +13,7 @@ from tilec.backends.lanes.movement import follow
 from tilec.dtypes import DType, bool_, f64
 from tilec.ir.core import Value
 from tilec.ir.ops import Fold, Reduce
-from tilec.layouts.collectives import InThread, OverLanes, OverWarps
+from tilec.layouts.collectives import InThread, Moved, OverLanes
 from tilec.layouts.routes import Route
 from tilec.passes.scratch import commutes, layout_of, levels_of
 
@@ -66,7 +66,7 @@ def _reduce(frame: Frame, op: Reduce | Fold, tiles: Sequence[Value], identity: I
                 others = [[emit.shuffle_xor(value, bit.unit) for value in item] for item in items]
                 items = [meet(emit, *pair, is_right, combine) for pair in zip(items, others, strict=True)]
                 fusable = False
-            case OverWarps(there=route):
+            case Moved(there=route):
                 items = move_items(frame, route, items)
     for result, registers in zip(op.results, zip(*items, strict=True), strict=True):
         frame[result] = registers

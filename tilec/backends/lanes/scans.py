@@ -16,7 +16,7 @@ from tilec.backends.lanes.indices import choose, digit_is, lies_in, never
 from tilec.backends.lanes.reductions import Item, meet, move_items
 from tilec.dtypes import bool_
 from tilec.ir.ops import Scan
-from tilec.layouts.collectives import InThread, Level, OverLanes, OverWarps
+from tilec.layouts.collectives import InThread, Level, Moved, OverLanes
 from tilec.layouts.layout import Layout
 from tilec.passes.scratch import commutes, levels_of
 
@@ -39,7 +39,7 @@ class _Scanner:
         if not levels:
             return items
         level, rest = levels[0], levels[1:]
-        if isinstance(level, OverWarps):
+        if isinstance(level, Moved):
             scanned = self.scan(rest, move_items(self.frame, level.there, items), size, inclusive)
             return move_items(self.frame, level.back, scanned)
         if isinstance(level, InThread):

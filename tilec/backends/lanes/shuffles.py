@@ -58,8 +58,8 @@ def exchange(emit: Emitter, plan: Exchange, registers: Sequence[Reg]) -> list[Re
 
     results = [zero(emit, dtype)] * plan.count
     for indices, row in zip(plan.results.reshape(-1, length).tolist(), received, strict=True):
-        for index, value in zip(indices, emit.unpack(row, dtype, length) if packed else row, strict=True):
-            results[index] = value
+        for index, register in zip(indices, emit.unpack(row, dtype, length) if packed else row, strict=True):
+            results[index] = register
     return results
 
 

@@ -39,15 +39,13 @@ class Reduce(Op):
 class Fold(Op):
     """Drops an axis of several tiles of one shape by `body(*left, *right)`, an associative function of scalars.
 
-    The body is pure, and `identity` holds a scalar for each tile. `commutes` promises that swapping left and right
-    changes no bit, which lets a thread combine all that it holds first.
+    The body is pure, and `identity` holds a scalar for each tile.
     """
 
     tiles: tuple[Value, ...]
     identity: tuple[Value, ...]
     axis: int
     body: Block
-    commutes: bool = False
 
     def result_types(self) -> Sequence[Type]:
         return [_without_axis(tile, self.axis) for tile in self.tiles]
