@@ -1,6 +1,7 @@
 """Seconds for a cold compile to a cubin: a new process each time, with Python's start, the imports and ptxas."""
 
 import argparse
+import compileall
 import re
 import statistics
 import subprocess
@@ -8,6 +9,7 @@ import sys
 import time
 from pathlib import Path
 
+ROOT = Path(__file__).parent.parent
 PRELUDE = "from tilec import tile\nfrom benchmarks import kernels\n"
 ATTENTION = "kernels.library_attention.compile(*[tile.like((2, 16, 8192, {}), tile.bf16)] * 4, causal={}).binary"
 CASES = {
@@ -21,7 +23,7 @@ CASES = {
 def seconds(code):
     start = time.perf_counter()
     command = [sys.executable, "-c", PRELUDE + code]
-    subprocess.run(command, cwd=Path(__file__).parent.parent, check=True, capture_output=True, text=True)
+    subprocess.run(command, cwd=ROOT, check=True, capture_output=True, text=True)
     return time.perf_counter() - start
 
 
@@ -30,6 +32,7 @@ def main():
     parser.add_argument("--shapes", default="", metavar="REGEX", help="run only the rows whose label matches")
     parser.add_argument("--rounds", type=int, default=3, help="processes for each row")
     arguments, failures = parser.parse_args(), 0
+    compileall.compile_dir(ROOT / "tilec", quiet=1)  # as installing it would
     for label, code in CASES.items():
         if not re.search(arguments.shapes, label):
             continue
