@@ -54,7 +54,7 @@ def attention_backward(
     dq: Out[B, N, S, D], dk: Out[B, S, D], dv: Out[B, S, D], scale: f32, *, BM=64, BN=128,
 ):  # fmt: skip
     """Five products. Each block of keys stores its own share of `dq`. `lse` is in base 2."""
-    tile.require(tile.cdiv(S, BN) == N)
+    tile.require(S % BN == 0, S % BM == 0, S // BN == N)
     for b, n in tile.grid(B, tile.tiles(S, BN)):
         keys, values = k[b, n, :], v[b, n, :]
         keys_sum, values_sum = tile.zeros((n, D), f32), tile.zeros((n, D), f32)

@@ -28,6 +28,7 @@ class Costs:
     product_latency: int  # from a product's last cycle to the end of its wait
     group_registers: tuple[int, ...]  # for each thread, with one group that computes, with two, and so on
     address_registers: int  # those of them that tiles cannot have
+    access_registers: int  # and more for a load, store or staging in the loop, and for a second
 
 
 COSTS = {
@@ -49,6 +50,7 @@ COSTS = {
         product_latency=64,
         group_registers=(255, 240, 160, 112, 80, 72, 64, 64),
         address_registers=20,
+        access_registers=16,
     )
 }
 

@@ -25,7 +25,12 @@ def live_registers(problem: Problem, order: Order) -> list[int]:
 
 
 def peak_registers(problem: Problem, order: Order) -> int:
-    return max(live_registers(problem, order))
+    live = live_registers(problem, order)
+    for tile in problem.tiles:
+        last, _ = max(tile.users, key=lambda use: _step(order, *use))
+        if last in tile.copiers and last != tile.maker:
+            live[order.sequence.index(last)] += tile.registers
+    return max(live)
 
 
 def order_faults(problem: Problem, order: Order) -> Iterator[str]:
@@ -77,6 +82,8 @@ def timing_faults(problem: Problem, timing: Timing) -> Iterator[str]:
     yield from order_faults(problem, timing.order)
     yield from register_faults(problem, timing.order)
     yield from _memory_faults(problem, timing)
+    if max(timing.stages) >= problem.stages:
+        yield f"there are more than {problem.stages} stages"
     starts, ends, interval = timing.starts, timing.ends, timing.interval
     for edge in problem.edges:
         rounds = timing.stages[edge.target] + edge.distance - timing.stages[edge.source]

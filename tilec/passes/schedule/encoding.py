@@ -120,7 +120,8 @@ def register_limit(problem: Problem, limit: int) -> str:
 
     def live(node: int) -> Iterator[tuple[int, str]]:
         for tile in problem.tiles:
-            yield tile.registers, f"(or false {' '.join(between(tile.maker, node, user) for user, _ in tile.users)})"
+            ways = ["true"] if node in tile.copiers else [between(tile.maker, node, user) for user, _ in tile.users]
+            yield tile.registers, f"(or false {' '.join(ways)})"
 
     makers = dict.fromkeys(tile.maker for tile in problem.tiles)
     return f"(and true {' '.join(_at_most(limit, live(node)) for node in makers)})"
@@ -148,4 +149,4 @@ def encode(problem: Problem, interval: int) -> str:
     booleans += [f"b{a}_{b}" for a, b in combinations(nodes, 2)]
     booleans += [f"over{k}_{d}" for k, buffer in enumerate(problem.buffers) for d in range(buffer.depth, buffer.limit)]
     rules = [*_times(problem, interval), *_exclusions(problem, interval), *_memory(problem, interval)]
-    return script(integers, booleans, [*rules, register_limit(problem, problem.registers)])
+    return script(integers, booleans, [*rules, stage_limit(problem, problem.stages - 1), register_limit(problem, problem.registers)])

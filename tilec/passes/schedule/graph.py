@@ -13,7 +13,7 @@ import networkx as nx
 from tilec.ir import ops
 from tilec.ir.core import Value
 from tilec.ir.rewriting import inputs
-from tilec.passes.schedule.body import VIEWS, Body, is_product, keeps_order
+from tilec.passes.schedule.body import VIEWS, Body, is_product, keeps_order, within
 from tilec.passes.schedule.pricing import registers
 from tilec.passes.schedule.problem import TENSOR, Buffer, Edge, Problem, Task, Tile
 from tilec.targets.costs import Costs
@@ -82,7 +82,13 @@ def _tiles(body: Body, edges: Sequence[Edge]) -> tuple[list[Tile], list[Edge], i
             tiles.append(Tile(registers(value), maker, tuple(uses)))
             reuses += [Edge(user, maker, 1 - distance) for user, distance in uses if user != maker]
             same_trip.add_edges_from((user, maker) for user, distance in uses if distance and user != maker)
-    return tiles, list(dict.fromkeys(reuses)), fixed
+
+    def repacks(user: int, tile: Tile) -> bool:
+        made = [other.registers for other in tiles if other.maker == user]
+        return body.nodes[user].kind == "vector" and bool(made) and tile.registers not in made
+
+    copied = [tile._replace(copiers=tuple(user for user, _ in tile.users if repacks(user, tile))) for tile in tiles]
+    return copied, list(dict.fromkeys(reuses)), fixed
 
 
 def _in_step(task: Task, groups: int) -> Task:
@@ -102,6 +108,8 @@ def build_problem(
         Buffer(slot.bytes, slot.ring.depth, max(stages or DEEPEST, slot.ring.depth), tuple(slot.readers))
         for slot in body.slots
     ]
+    accesses = sum(isinstance(op, (ops.Access, ops.Stage)) for each in body.placed for op in within(each))
+    fixed += costs.address_registers + min(accesses, 2) * costs.access_registers
     in_step = any(task.barrier for task in tasks)
     return Problem(
         tasks=tuple(_in_step(task, groups) if in_step else task for task in tasks),
@@ -111,7 +119,7 @@ def build_problem(
         tiles=tuple(tiles),
         buffers=tuple(buffers),
         groups=1 if in_step else groups,
-        registers=costs.group_registers[groups - 1] - costs.address_registers - fixed,
+        registers=costs.group_registers[groups - 1] - fixed,
         spare_bytes=max(spare_bytes, 0),
         product_latency=costs.product_latency,
         copy_latency=costs.copy_latency,

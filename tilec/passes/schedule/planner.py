@@ -37,12 +37,10 @@ def problems_of(body: Body, kernel: Kernel, spare_bytes: int, context: Context) 
     costs, facts = costs_of(context.target), Facts(kernel)
     tasks = [price(body, node, costs, lambda op: guardable(op, facts)) for node in body.nodes]
     nominal = build_problem(body, tasks, costs, kernel.warps // 4, spare_bytes, context.options.stages)
-    # Where source order needs more registers than there are, no order is made to need more than it does.
-    registers = max(nominal.registers, peak_registers(nominal, source_order(len(tasks))))
 
     def slowed(factor: float) -> Problem:
         slow = [replace(t, cycles=ceil(t.cycles * factor)) if t.kind == "vector" else t for t in nominal.tasks]
-        return replace(nominal, tasks=tuple(slow), registers=registers)
+        return replace(nominal, tasks=tuple(slow))
 
     return [slowed(factor) for factor in VECTOR_FACTORS]
 
@@ -70,12 +68,16 @@ def solved_order(
     """The order to expand, or None where source order is as good."""
     if len(body.nodes) > MOST_NODES:
         raise Declined(f"it has {len(body.nodes)} nodes, and the solver takes at most {MOST_NODES}")
-    nominal, problem, _ = problems = problems_of(body, kernel, spare_bytes, context)
-    bound, resource = lower_bound(problem)
-    solution = solve(problem, bound)
+    problems, source = problems_of(body, kernel, spare_bytes, context), source_order(len(body.nodes))
+    bound, resource = lower_bound(problems[1])
+    solution = solve(problems[1], bound)
+    if not solution.timings and (peak := peak_registers(problems[1], source)) > problems[1].registers:
+        # Registers are short in any order, so trips do not overlap, and none is taken that source order does not take.
+        problems = [replace(problem, registers=peak, stages=1) for problem in problems]
+        solution = solve(problems[1], bound)
+    nominal, problem, _ = problems
     if not solution.timings:
         raise Declined("no schedule fits the registers" if solution.proved else "the solver's budget ran out")
-    source = source_order(len(body.nodes))
     ties = dict.fromkeys(tidied(problem, timing.order) for timing in solution.timings)
     order = _best(problems, [source, *filter(fits, ties)], GAIN)
     if order is not source:

@@ -32,7 +32,7 @@ def elements(value: Value) -> int:
 def registers(value: Value) -> int:
     if not isinstance(value.type, TileType) or not value.shape:
         return 0  # scalars are among the registers for addresses
-    return ceil(elements(value) * (4 if value.dtype.kind == "bool" else value.dtype.bytes) / 4)
+    return ceil(elements(value) * (0.5 if value.dtype.kind == "bool" else value.dtype.bytes) / 4)
 
 
 def _arithmetic(kind: str, like: Value, costs: Costs) -> Counter[str]:

@@ -39,6 +39,7 @@ class Tile(NamedTuple):
     registers: int
     maker: int
     users: tuple[tuple[int, int], ...]
+    copiers: tuple[int, ...] = ()  # users that cannot make their own tile in this one's registers
 
 
 class Buffer(NamedTuple):
@@ -65,6 +66,7 @@ class Problem:
     spare_bytes: int
     product_latency: int
     copy_latency: int
+    stages: int = STAGES
 
 
 @dataclass(frozen=True)

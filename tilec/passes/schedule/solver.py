@@ -11,7 +11,7 @@ from typing import TypeVar
 import z3
 
 from tilec.passes.schedule.encoding import encode, register_limit, span_limit, stage_limit
-from tilec.passes.schedule.problem import STAGES, Problem, Timing
+from tilec.passes.schedule.problem import Problem, Timing
 
 # In z3's own count of steps, never the clock, so that every build finds the same schedule.
 QUERY_BUDGET, SEARCH_BUDGET = 2_000_000, 10_000_000
@@ -103,7 +103,7 @@ class _Search:
         """For each number of stages, the tightest schedule of the fewest registers, and then the tightest of all."""
         problem, shortest = self.problem, interval + 1
         most = min(problem.registers, sum(tile.registers for tile in problem.tiles))
-        for last in range(STAGES):
+        for last in range(problem.stages):
             limits = stage_limit(problem, last), span_limit(shortest - 1)
             if (any_tie := self.attempt(interval, *limits)) is None:
                 continue
