@@ -55,6 +55,25 @@ def test_a_constant_on_either_side(dtype):
     assert assemble(lanes.text, SM_90A).binary
 
 
+@pytest.mark.parametrize("dtype", [d for d in ARITHMETIC_DTYPES if d.is_integer], ids=str)
+def test_division_by_constants_where_the_quotient_steps(dtype):
+    divisors = [d for d in (3, 7, 10, 127, 641, 2**31 - 1, 2**32 + 1) if d < dtype.max] + [
+        dtype.max,
+        dtype.max // 2 + 2,
+    ]
+    multiples = [limit // d * d for d in divisors for limit in (dtype.max, dtype.min, d)]
+    steps = [numerics.to_array(multiple + near, dtype) for multiple in multiples for near in (-1, 0, 1)]
+    values = np.concatenate([steps, unary_operands(dtype)])
+    lanes = Lanes(SM_90A, len(values))
+    (x,) = lanes.load(values, dtype)
+    results = [(lanes.store(lanes.emit.apply(k, x, d)), k, d) for k in ("floordiv", "mod") for d in divisors]
+    lanes.launch()
+    for got, kind, divisor in results:
+        assert_agrees(got, kind, dtype, values, np.full_like(values, divisor))
+    assert not any(opcode.startswith("div") for opcode in opcodes(lanes.emit))
+    assert assemble(lanes.text, SM_90A).binary
+
+
 @pytest.mark.parametrize("wide", [i64, u64], ids=str)
 @pytest.mark.parametrize("narrow", [i32, u32], ids=str)
 def test_arithmetic_on_widened_integers(narrow, wide):

@@ -47,6 +47,7 @@ def test_a_rejection_quotes_the_line():
 @pytest.mark.parametrize("exists", [False, True])
 def test_a_missing_or_broken_ptxas_says_what_to_install(monkeypatch, tmp_path, exists):
     monkeypatch.setattr(pathfinder, "find_nvidia_binary_utility", lambda name: str(tmp_path) if exists else None)
+    monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setattr(assembler, "find_ptxas", assembler.find_ptxas.__wrapped__)
     with pytest.raises(DeviceError, match="pip install nvidia-cuda-nvcc"):
         assembler.assemble("", SM_90A)

@@ -38,7 +38,7 @@ def test_every_conversion(target, source):
 
 @pytest.mark.parametrize("target", TARGETS, ids=target_id)
 @pytest.mark.parametrize("run", [2, 8])
-@pytest.mark.parametrize("source", [f32, bf16, f16, e4m3, e5m2, i8, u16, bool_], ids=str)
+@pytest.mark.parametrize("source", [f32, bf16, f16, e4m3, e5m2, i8, u8, i16, u16, i4, bool_], ids=str)
 def test_conversions_of_vectors(target, source, run):
     values = conversion_operands(source)
     lanes = Lanes(target, len(values), run)

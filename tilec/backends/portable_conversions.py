@@ -59,11 +59,16 @@ def encode_tf32(x: Term) -> Term:
 
 
 def to_odd_f32(x: Term) -> Term:
-    """An integer or an f64 as an f32 whose last bit is set if it is inexact, so that rounding it again is right."""
-    if x.dtype.is_integer and x.dtype.bits == 64:
-        sticky = (x & -2048).unless((x & 2047).differs(0), (x & -2048) | 2048)
-        x = x.unless(abs(x.to(f64)) >= 2.0**53, sticky)
-    x = x.to(f64)
+    """A wide integer or an f64 as an f32 that is rounded to odd, so that rounding it again to fewer bits is right."""
+    if x.dtype.is_integer:
+        real = f64 if x.dtype.bits == 64 else f32
+        kept = real.mantissa_bits + 1
+        spare = 2 ** (x.dtype.bits - kept) - 1
+        large = (x + 2**kept if x.dtype.kind == "signed" else x).view(_code_type(x.dtype))
+        limit = 2 ** (kept + (x.dtype.kind == "signed"))
+        x = x.unless(large >= limit, (x | ((x & spare) + spare)) & ~spare).to(real)
+    if x.dtype is f32:
+        return x
     nearest = x.to(f32)
     truncated = nearest.bits.unless(abs(nearest.to(f64)) > abs(x), nearest.bits - 1)
     return truncated.unless(nearest.to(f64).differs(x), truncated | 1).view(f32)

@@ -142,7 +142,6 @@ def _shift(emit: PtxCore, kind: str, a: Reg, b: Reg) -> Reg:
 
 
 def _divide(emit: PtxCore, kind: str, a: Reg, b: Reg) -> Reg:
-    """ptxas turns a division by any other constant into a multiplication."""
     dtype = a.dtype
     unsigned = f"u{max(dtype.bits, 32)}"
     if dtype.bits == 64 and dtype.kind == "signed" and (narrow := narrow_operands(emit, [a, b])):
@@ -153,5 +152,19 @@ def _divide(emit: PtxCore, kind: str, a: Reg, b: Reg) -> Reg:
             if kind == "udiv"
             else emit.apply("and", a, 2**exponent - 1)
         )
-    quotient = emit.pure(f"div.{unsigned}", dtype, a, b)
+    if b.constant is not None and b.constant > 0:
+        quotient = _by_reciprocal(emit, a, int(b.constant))
+    else:
+        quotient = emit.pure(f"div.{unsigned}", dtype, a, b)
     return quotient if kind == "udiv" else emit.apply("sub", a, emit.apply("mul", quotient, b))
+
+
+def _by_reciprocal(emit: PtxCore, a: Reg, divisor: int) -> Reg:
+    """Granlund and Montgomery's division. ptxas's own, even by a constant, is several times as long."""
+    dtype, width, length = a.dtype, max(a.dtype.bits, 32), divisor.bit_length()
+    if dtype.max < 2 ** (width - 1):
+        high = emit.pure(f"mul.hi.u{width}", dtype, a, 2 ** (width - 1 + length) // divisor + 1)
+    else:  # The multiplier needs one bit more than a register has.
+        low = emit.pure(f"mul.hi.u{width}", dtype, a, 2 ** (width + length) // divisor + 1 - 2**width)
+        high = emit.apply("add", emit.apply("shr", emit.apply("sub", a, low), 1), low)
+    return emit.pure(f"shr.u{width}", dtype, high, length - 1)

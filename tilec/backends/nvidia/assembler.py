@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shutil
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from pathlib import Path
 from tilec.errors import DeviceError, InternalError
 from tilec.targets.target import Target
 
-_INSTALL = "install it with `pip install nvidia-cuda-nvcc`, or set CUDA_HOME to a CUDA toolkit"
+_INSTALL = "install it with `pip install nvidia-cuda-nvcc`, or put a CUDA toolkit on PATH"
 _QUOTED_LINES = 5
 
 
@@ -33,7 +34,7 @@ def find_ptxas() -> str:
         from cuda.pathfinder import find_nvidia_binary_utility
     except ImportError as error:
         raise DeviceError(f"ptxas cannot be found: run `pip install -U cuda-pathfinder` ({error})") from error
-    path = find_nvidia_binary_utility("ptxas")
+    path = find_nvidia_binary_utility("ptxas") or shutil.which("ptxas")
     if path is None:
         raise DeviceError(f"ptxas, NVIDIA's assembler, was not found: {_INSTALL}")
     return path

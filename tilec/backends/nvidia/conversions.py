@@ -62,7 +62,20 @@ def _fits_f32(emit: PtxCore, value: Reg) -> bool:
     return any(mask.constant is not None and 0 <= mask.constant < 2**24 for mask in masks)
 
 
+def _small_integer_as_f32(emit: PtxCore, value: Reg) -> Reg:
+    """Puts the integer in the mantissa of 2^23, and subtracts. The instruction for it has an eighth of the rate."""
+    source = value.dtype
+    word, byte = packing.source_of(emit, value)
+    offset = 2 ** (8 * source.bytes - 1) if source.kind == "signed" else 0
+    signs = offset * (0x01010101 if source.bytes == 1 else 0x00010001)
+    selector = 0x7440 + byte if source.bytes == 1 else 0x7410 + 0x11 * byte
+    biased = emit.pure("prmt.b32", f32, emit.apply("xor", retyped(word, u32), signs), 0x4B000000, selector)
+    return emit.apply("sub_rounded", biased, 2**23 + offset)
+
+
 def _from_integer(emit: PtxCore, value: Reg, dtype: DType) -> Reg:
+    if dtype is f32 and value.dtype.bits <= 16:
+        return _small_integer_as_f32(emit, value)
     if dtype in (f32, f64):
         narrow = narrow_operands(emit, [value]) if integer_type(value.dtype) == "s64" else []
         value = narrow[0] if narrow else value

@@ -14,7 +14,7 @@ Byte = tuple[Reg, int]  # a word, and a place in it
 
 
 def halves(emit: PtxCore, word: Reg, dtype: DType) -> list[Reg]:
-    return [retyped(half, dtype) for half in emit.pure_vector("mov.b32", f16, 2, (word,))]
+    return [half if dtype is f16 else retyped(half, dtype) for half in emit.split(word, f16)]
 
 
 def element(emit: PtxCore, word: Reg, byte: int, dtype: DType) -> Reg:
@@ -128,7 +128,7 @@ def _split(emit: PtxCore, value: Reg) -> list[Reg]:
     match emit.definition(value):
         case ("mov.b64", ([Reg() as low, Reg() as high],), _):
             return [emit.bitcast(low, u32), emit.bitcast(high, u32)]
-    return emit.pure_vector("mov.b64", u32, 2, (value,))
+    return emit.split(value, u32)
 
 
 def _merge(emit: PtxCore, low: Reg, high: Reg, dtype: DType) -> Reg:

@@ -56,8 +56,8 @@ class PtxCore(Emitter):
         self._constants: dict[tuple[int | float, DType], Reg] = {}
         self._patterns: dict[tuple[int, DType], Reg] = {}
         self._entry_values: dict[tuple[str, DType], Reg] = {}
-        self._values: dict[tuple[object, ...], list[Reg]] = {}  # a scope's are the last ones in the order of insertion
-        self._definitions: dict[str, tuple[Definition, list[str], tuple[int, ...]]] = {}
+        self._values: dict[tuple[object, ...], Reg] = {}  # a scope's are the last ones in the order of insertion
+        self._definitions: dict[str, Instruction] = {}
         self._versions: dict[str, int] = {}  # how often each variable has been written
         self._loop = 0  # the innermost loop, in which any variable may differ from what it was outside
 
@@ -135,27 +135,42 @@ class PtxCore(Emitter):
 
     def pure(self, opcode: str, dtype: DType, *operands: Operand) -> Reg:
         """An instruction with one result, which is emitted once for each scope and removed if it is unused."""
-        return self.pure_vector(opcode, dtype, 1, operands)[0]
-
-    def pure_vector(self, opcode: str, dtype: DType, count: int, operands: tuple[Operand, ...]) -> list[Reg]:
         reads: list[str] = []
         text = ", ".join([self._operand(operand, reads) for operand in operands])
         state = self._state(reads)
-        key = opcode, text, dtype, count, state
-        results = self._values.get(key)
-        if results is None:
-            results = self._values[key] = [self.fresh(dtype) for _ in range(count)]
-            names = [result.name for result in results]
-            for position, name in enumerate(names):
-                self._definitions[name] = Definition(opcode, operands, position), reads, state
-            target = names[0] if count == 1 else "{" + ", ".join(names) + "}"
-            self._body.append(Instruction(f"{opcode} {target}, {text}", reads, names, False, self._location))
-        return results
+        key = opcode, text, dtype.name, state
+        result = self._values.get(key)
+        if result is None:
+            result = self._values[key] = self.fresh(dtype)
+            name, location = result.name, self._location
+            self._define(
+                Instruction(
+                    f"{opcode} {name}, {text}", tuple(reads), (name,), False, location, None, opcode, operands, state
+                )
+            )
+        return result
+
+    def split(self, whole: Reg, dtype: DType) -> list[Reg]:
+        """The low and high halves of a register, numbered like the results of `pure`."""
+        opcode, state = f"mov.{register_type(whole.dtype)}", self._state((whole.name,))
+        keys = [(half, whole.name, dtype.name, state) for half in ("low", "high")]
+        if keys[0] not in self._values:
+            low, high = self._values[keys[0]], self._values[keys[1]] = self.fresh(dtype), self.fresh(dtype)
+            text, names = f"{opcode} {{{low.name}, {high.name}}}, {whole.name}", (low.name, high.name)
+            self._define(Instruction(text, (whole.name,), names, False, self._location, None, opcode, (whole,), state))
+        return [self._values[key] for key in keys]
+
+    def _define(self, instruction: Instruction) -> None:
+        self._body.append(instruction)
+        for name in instruction.writes:
+            self._definitions[name] = instruction
 
     def definition(self, register: Reg) -> Definition | None:
         """How a register was computed, if the operands still hold what they held then."""
         known = self._definitions.get(register.name)
-        return known[0] if known and (not known[2] or known[2] == self._state(known[1])) else None
+        if known is None or (known.state and known.state != self._state(known.reads)):
+            return None
+        return Definition(known.opcode, known.operands, known.writes.index(register.name))
 
     def operands_of(self, register: Reg, *opcodes: str) -> list[Reg]:
         """The Reg operands of a register's definition, or none if its opcode is not one of those given."""

@@ -39,6 +39,10 @@ class Instruction:
     kept: bool
     location: Location | None
     unused: str | None = None
+    # Of a pure instruction: its parts, and the state that its variables were in.
+    opcode: str = ""
+    operands: tuple[Operand, ...] = ()
+    state: tuple[int, ...] = ()
 
 
 def entry_name(name: str) -> str:
@@ -54,21 +58,25 @@ def byte_array(name: str, text: str) -> str:
 
 
 def _needed_registers(instructions: Sequence[Instruction]) -> set[str]:
-    writers: dict[str, list[Instruction]] = {}
+    sources: dict[str, Sequence[str]] = {}  # what a register's first writer reads
+    later_sources: dict[str, list[str]] = {}
     pending: list[str] = []
     for instruction in instructions:
         if instruction.kept:
             pending += instruction.reads
         else:
             for name in instruction.writes:
-                writers.setdefault(name, []).append(instruction)
+                if name in sources:
+                    later_sources.setdefault(name, []).extend(instruction.reads)
+                else:
+                    sources[name] = instruction.reads
     needed: set[str] = set()
     while pending:
         name = pending.pop()
         if name not in needed:
             needed.add(name)
-            for instruction in writers.get(name, ()):
-                pending += instruction.reads
+            pending += sources.get(name, ())
+            pending += later_sources.get(name, ())
     return needed
 
 
