@@ -69,7 +69,8 @@ def run(body, *arguments, directives="", header="", target="sm_90a", shared=4096
         {header}
         .visible .entry test({", ".join(parameters)}) {directives} {{
         .reg .pred %p<16>, %first; .reg .b16 %h<16>; .reg .b32 %r<200>, %t, %k, %s, %st; .reg .b64 %d<16>;
-        mov.u32 %t, %tid.x; mov.u32 %k, %ctaid.x; mov.u32 %s, smem; mad.lo.u32 %st, %t, 4, %s; setp.eq.u32 %first, %t, 0;
+        mov.u32 %t, %tid.x; mov.u32 %k, %ctaid.x; mov.u32 %s, smem; mad.lo.u32 %st, %t, 4, %s;
+        setp.eq.u32 %first, %t, 0;
         {" ".join(start)}
     """
     text = re.sub(r"\{%r(\d+)\.\.(\d+)\}", _registers, text + "\n".join(lines) + "\nret;\n}\n")

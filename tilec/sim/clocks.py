@@ -57,6 +57,7 @@ class Clocks:
         self.known = np.zeros((geometry.warps, 2, *self.shape), np.int64)
         self.rows = self.known.reshape(-1, *self.shape)
         self.row = geometry.warp * 2
+        self.proxied = np.zeros(geometry.width, np.int64)  # the time of each thread's last proxy fence
 
     def blank(self) -> np.ndarray:
         return np.zeros(self.shape, np.int64)
@@ -66,15 +67,18 @@ class Clocks:
         agents = stamps & AGENT
         start = self.row[threads] * (self.shape[0] * self.agents) + (self.agents if proxy else 0)
         late = self.known.reshape(-1).take(agents + start[:, None]) < stamps
-        if not proxy and late.any():
-            late &= agents != self.geometry.agent[threads][:, None]
+        if late.any():
+            own = agents == self.geometry.agent[threads][:, None]
+            late &= ~(own & (stamps <= self.proxied[threads][:, None]) if proxy else own)
         return late
 
     def publish(self, threads: np.ndarray, clock: np.ndarray) -> None:
         """Adds to `clock` all that some threads of one cluster have done and know."""
         for row in set(self.row[threads].tolist()):
             np.maximum(clock, self.rows[row], out=clock)
-        clock[0, self.geometry.agent[threads]] = self.history.now
+        agents = self.geometry.agent[threads]
+        clock[-1, agents] = np.maximum(clock[-1, agents], self.proxied[threads])
+        clock[0, agents] = self.history.now
 
     def learn(self, threads: np.ndarray, clock: np.ndarray) -> None:
         """Lets some threads of one cluster, in rising order, know what `clock` does."""
@@ -93,8 +97,7 @@ class Clocks:
 
     def join_lanes(self, lanes: Lanes) -> None:
         """A barrier among the given lanes of each warp."""
-        warp, agent = self.geometry.warp[lanes.threads], self.geometry.agent[lanes.threads]
-        self.known[warp, 1, 0, agent] = self.history.now
+        warp = self._share(lanes)
         if lanes.whole_warps:
             self.known[lanes.warps, 0] = self.known[lanes.warps, 1]
             self.row[lanes.threads] = warp * 2
@@ -103,20 +106,29 @@ class Clocks:
 
     def join_warps(self, lanes: Lanes, warps: np.ndarray) -> None:
         """A barrier among each row of `warps`, whose threads are `lanes`."""
-        warp = self.geometry.warp[lanes.threads]
-        self.known[warp, 1, 0, self.geometry.agent[lanes.threads]] = self.history.now
+        warp = self._share(lanes)
         self.known[warps] = self.known[warps, 1].max(axis=1)[:, None, None]
         self.row[lanes.threads] = warp * 2
+
+    def _share(self, lanes: Lanes) -> np.ndarray:
+        """Enters what each thread has done in its warp's second clock. Gives each thread's warp."""
+        warp = lanes.take(self.geometry.warp)
+        entries = (2 * warp + 1) * (self.shape[0] * self.agents) + lanes.take(self.geometry.agent)
+        known = self.known.reshape(-1)
+        known[entries] = self.history.now
+        if self.shape[0] == 2:
+            entries += self.agents
+            known[entries] = np.maximum(known[entries], lanes.take(self.proxied))
+        return warp
 
     def fence_proxy(self, lanes: Lanes) -> None:
         if self.shape[0] == 1:
             return
         if not lanes.whole_warps:
             self.row[lanes.threads] |= 1
-        warps, warp = lanes.warps, self.geometry.warp[lanes.threads]
+        warps, self.proxied[lanes.threads] = lanes.warps, self.history.now
         for side in (0, 1) if lanes.whole_warps else (1,):
             self.known[warps, side, 1] = np.maximum(self.known[warps, side, 0], self.known[warps, side, 1])
-            self.known[warp, side, 1, self.geometry.agent[lanes.threads]] = self.history.now
 
     def group_agents(self, warps: np.ndarray) -> np.ndarray:
         """The agent that reads shared memory for the products of each warp's group."""

@@ -56,7 +56,7 @@ class Device:
         swizzle: int,
         element_type: str | None = None,
     ) -> bytes:
-        """Axes go innermost first. Only a reducing copy needs `element_type`, such as "f32"; the default is unsigned."""
+        """Axes go innermost first. Only a reducing copy needs `element_type`, such as "f32"."""
         if self.architecture < 90:
             raise DeviceError(f"{self.target} has no tensor maps")
         return tensor_maps.encode(element_bytes, address, sizes, strides, box, swizzle, element_type)

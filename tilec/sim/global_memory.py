@@ -73,7 +73,7 @@ class GlobalMemory:
         if not regions or min(distances) > 1 << 32:
             return f"address {address % 2**64:#x}"
         owners = [region for region in regions if region.holds(np.array([address]))[0]]
-        region = owners[0] if owners else regions[distances.index(min(distances))]
+        region = owners[0] if owners else regions[int(np.argmin(distances))]
         if owners or min(distances):
             extent = "" if owners else f", which spans {region.high - region.low} bytes"
             return f"byte {address - region.address} of `{region.name}`{extent}"

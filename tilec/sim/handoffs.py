@@ -52,7 +52,7 @@ class Handoffs:
     def exchange(
         self, wave: Wave, threads: np.ndarray, addresses: np.ndarray, reads: bool, writes: bool, order: str
     ) -> None:
-        """Notes atomic accesses, made in the order of their threads. A fence before one makes it acquire and release."""
+        """Notes atomic accesses, in the order of their threads. A fence before one makes it acquire and release."""
         acquires, releases = order in ("acquire", "acq_rel"), order in ("release", "acq_rel")
         if reads and not acquires and wave.program.uses_fences and self.chains:
             self.observed.append((threads, addresses, self.turn))

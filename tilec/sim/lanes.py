@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 REMEMBERED_THREADS = 1 << 20
+SLICE_COST = 200  # copying a slice costs as much as scattering about this many elements
 
 
 class Geometry:
@@ -58,10 +59,11 @@ class Lanes:
         if self.all:
             return np.ascontiguousarray(values)
         wide = np.zeros((*values.shape[:-1], self.geometry.width), values.dtype)
-        for start, stop, first in self._stretches if len(self._stretches) < 20 else ():
-            wide[..., first : first + stop - start] = values[..., start:stop]
-        if len(self._stretches) >= 20:
+        if values.size < SLICE_COST * len(self._stretches):
             wide[..., self.threads] = values
+        else:
+            for start, stop, first in self._stretches:
+                wide[..., first : first + stop - start] = values[..., start:stop]
         return wide
 
     @cached_property
@@ -76,7 +78,7 @@ class Lanes:
     @cached_property
     def warps(self) -> np.ndarray:
         """Each warp that has a thread here, once."""
-        return self.mask.reshape(-1, self.geometry.warp_size).any(axis=1).nonzero()[0]
+        return np.flatnonzero(self.mask.reshape(-1, self.geometry.warp_size).any(axis=1))
 
     @cached_property
     def whole_warps(self) -> bool:
@@ -91,7 +93,7 @@ class Lanes:
             return None
         blocks, places = blocks.reshape(-1, each), places.reshape(-1, each)
         return (
-            self.warps.reshape(-1, each) if (places == places[0]).all() and (blocks.T == blocks[:, 0]).all() else None
+            self.warps.reshape(-1, each) if (places == places[0]).all() and (blocks[:, 0] == blocks.T).all() else None
         )
 
 

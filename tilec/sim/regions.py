@@ -100,7 +100,7 @@ class Arena:
         self.was_read = self.was_written = False
 
     def shadow_rows(self, offsets: np.ndarray, size: int) -> tuple[np.ndarray, int]:
-        """For accesses at offsets from `origin`: their rows in the shadow, if that is cut into rows of so many cells."""
+        """For accesses at offsets from `origin`: their rows in the shadow, and the cells in such a row."""
         cells = offsets >> self.grain.bit_length() - 1
         pages = cells >> PAGE_SHIFT
         starts = self.pages[pages]

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from tilec.errors import CheckError, SimulationError
-from tilec.sim.lanes import runs
 from tilec.sim.program import Fault, Trap
 from tilec.sim.strands import EXIT, Fork, Strand, Wait
 from tilec.sim.wave import Wave
@@ -68,7 +68,7 @@ class Scheduler:
         strand.wait = None
         for _ in range(TURN):
             signal: Any = None
-            for wave.site in range(strand.site, len(steps)):  # noqa: B020
+            for wave.site in range(strand.site, len(steps)):
                 if (signal := steps[wave.site](strand, registers)) is not None:
                     break
             strand.site = wave.site
@@ -134,11 +134,15 @@ class Scheduler:
         geometry, threads = self.wave.geometry, strand.lanes.threads
         threads = threads[threads // geometry.cluster_width == threads[0] // geometry.cluster_width]
         lines = []
-        for start, stop in runs(geometry.block[threads]):
-            first, last = geometry.thread[threads[[start, stop - 1]]]
-            who = f"thread {first}" if first == last else f"{stop - start} threads ({first} to {last})"
-            block = self.wave.block_ids[geometry.block[threads[start]]]
-            reason = wait.explain(int(threads[start]))
+        for (block, reason), group in groupby(
+            threads.tolist(), lambda thread: (self.wave.block_ids[geometry.block[thread]], wait.explain(thread))
+        ):
+            members = geometry.thread[list(group)]
+            who = (
+                f"{len(members)} threads ({members[0]} to {members[-1]})"
+                if len(members) > 1
+                else f"thread {members[0]}"
+            )
             lines.append(f"in block {block}, {who} at {self.program.describe(strand.site)}: waiting for {reason}")
         return lines
 

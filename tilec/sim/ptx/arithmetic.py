@@ -163,7 +163,7 @@ def _rounded(name: str, dtype: np.dtype, rounding: str) -> Function:
             "mul": lambda a, b: (a, b, np.copysign(0, a * b)),
             "fma": lambda a, b, c: (a, b, c),
         }
-        return lambda *operands: _fused_64(*map(np.asarray, arrange[name](*operands)), rounding=rounding)
+        return lambda *operands: _fused_64(rounding, *arrange[name](*operands))
     if name == "fma":
         if dtype is F32 and rounding == "rn":
             return _fused_32
@@ -193,7 +193,7 @@ def _fused_32(a: Any, b: Any, c: Any) -> Any:
     return total.astype(F32)
 
 
-def _fused_64(a: Any, b: Any, c: Any, rounding: str) -> Any:
+def _fused_64(rounding: str, a: Any, b: Any, c: Any) -> Any:
     """Boldo and Melquiond's emulation, with exact fractions for the magnitudes where it would overflow or underflow."""
     a, b, c = np.broadcast_arrays(a, b, c)
     (a_high, a_low), (b_high, b_low), product = _split(a), _split(b), a * b

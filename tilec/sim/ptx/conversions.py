@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import cache
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from tilec.sim.program import Step
@@ -65,8 +64,7 @@ def _to_float(opcode: Opcode, to: str, dtype: np.dtype, from_integer: bool) -> F
     rounding = opcode.take(*ROUNDINGS, *TO_INTEGER, *["rna"] * (to == "tf32"))
     flushes, saturates, rectifies, finite = map(opcode.take, ("ftz", "sat", "relu", "satfinite"))
     opcode.needs_hopper(to == "tf32" and rounding != "rna")
-    largest = 0x7F7FE000 if to == "tf32" else None
-    limit = U32.type(largest).view(F32) if largest else float(ml_dtypes.finfo(dtype).max)
+    limit = float(U32.type(0x7F7FE000).view(F32) if to == "tf32" else numbers.limits(dtype).max)
 
     def convert(x: Any) -> Any:
         if from_integer:

@@ -1,4 +1,4 @@
-"""How a warp's registers hold the operands of a matrix product. Lane l has row l / 4 and the l % 4-th run of columns."""
+"""How a warp's registers hold the operands of a product. Lane l has row l / 4 and the l % 4-th run of columns."""
 
 from __future__ import annotations
 

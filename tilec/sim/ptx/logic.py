@@ -154,7 +154,7 @@ def _comparison(opcode: Opcode, kind: str) -> Function:
     if kind not in FLOATS:
         return COMPARISONS[how]
     opcode.needs_hopper("bf16" in kind)
-    compare = (lambda a, b: (a < b) | (a > b)) if how == "ne" else COMPARISONS[how]
+    compare: Function = (lambda a, b: (a < b) | (a > b)) if how == "ne" else COMPARISONS[how]
     if opcode.take("ftz"):
         return lambda a, b: compare(widen(numbers.flush(a)), widen(numbers.flush(b)))
     return compare if kind in ("f32", "f64") else lambda a, b: compare(widen(a), widen(b))

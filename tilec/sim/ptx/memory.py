@@ -11,7 +11,7 @@ from tilec.sim.clocks import ATOMIC
 from tilec.sim.lanes import Lanes
 from tilec.sim.program import Fault, Registers, Step
 from tilec.sim.ptx.decoder import Builder, Decoder, handles, nothing, pure, words
-from tilec.sim.ptx.numbers import DTYPES, S64, U8, U32, U64
+from tilec.sim.ptx.numbers import BITS, DTYPES, INTEGERS, S64, U8, U32, U64
 from tilec.sim.ptx.syntax import Address, Opcode, Operand, integer
 from tilec.sim.shared_memory import RANK_SHIFT
 from tilec.sim.strands import Strand
@@ -138,7 +138,7 @@ def _access(opcode: Opcode) -> tuple[str, str, np.dtype, int]:
     space, order = take_space(opcode), opcode.take(*ORDERS, "volatile")
     opcode.skip(*CACHE_HINTS, *SCOPES, "weak")
     kind, count = opcode.type(), int(opcode.take("v2", "v4")[1:] or 1)
-    if kind[0] not in "bus" and kind not in ("f32", "f64") or kind not in DTYPES or DTYPES[kind].itemsize * count > 16:
+    if kind not in (*BITS, *INTEGERS, "b8", "u8", "s8", "f32", "f64") or DTYPES[kind].itemsize * count > 16:
         raise opcode.unknown()
     return space, order, DTYPES[kind], count
 

@@ -27,6 +27,7 @@ FLOATS = ("f16", "bf16", "f16x2", "bf16x2", "f32", "f64")
 ROUNDINGS = ("rn", "rz", "rm", "rp")
 
 Function = Callable[..., Any]
+limits: Callable[[np.dtype], Any] = cache(ml_dtypes.finfo)
 
 
 @cache
@@ -53,7 +54,7 @@ def canonical(x: Any) -> Any:
 
 def flush(x: Any) -> Any:
     """With subnormals as zeros of their sign."""
-    return np.where(np.abs(x) < ml_dtypes.finfo(x.dtype).smallest_normal, np.copysign(x.dtype.type(0), x), x)
+    return np.where(np.abs(x) < limits(x.dtype).smallest_normal, np.copysign(x.dtype.type(0), x), x)
 
 
 def saturate(x: Any) -> Any:

@@ -38,7 +38,7 @@ def _call(opcode: Opcode) -> Builder:
         def run(strand: Strand, r: Registers) -> None:
             lanes = strand.lanes
             for thread, start, address in zip(lanes.threads, lanes.take(text(r)), lanes.take(values(r))):
-                sys.stdout.write(_format(partial(_read, strand.wave, thread), int(start), int(address)))
+                sys.stdout.write(_format(partial(_read, strand.wave, int(thread)), int(start), int(address)))
             for slot in targets:
                 r[slot] = U32.type(0)
 

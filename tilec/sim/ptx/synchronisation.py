@@ -62,9 +62,13 @@ def _barrier(opcode: Opcode) -> Builder:
 def _warp_barrier(opcode: Opcode) -> Builder:
     def build(decoder: Decoder, mask: str) -> Step:
         members = decoder.reader(mask, U32)
-        return lambda strand, r: (
-            strand.wave.converge(strand.lanes, members=members(r)) or strand.wave.clocks.join_lanes(strand.lanes)
-        )
+
+        def run(strand: Strand, r: Registers) -> Any:
+            if wait := strand.wave.converge(strand.lanes, members=members(r)):
+                return wait
+            strand.wave.clocks.join_lanes(strand.lanes)
+
+        return run
 
     return build
 
@@ -171,7 +175,8 @@ def _arrive(opcode: Opcode) -> Builder:
     opcode.needs_hopper(expects)
 
     def build(decoder: Decoder, *operands: Operand) -> Step:
-        state, address, number = (*(operands if arrives else ("_", *operands)), "1")[:3]
+        padded: list[Operand] = [*operands, "1"] if arrives else ["_", *operands]
+        state, address, number = padded[:3]
         places = locate(decoder, address)
         counts = decoder.reader(str(int(arrives)) if expects else number, U32)
         expected, target = decoder.reader(number if expects else "0", U32), decoder.target(state)

@@ -109,7 +109,7 @@ def _require_untouched(product: Product, r: Registers) -> None:
 
 @lru_cache(maxsize=256)
 def _chunk_addresses(descriptor: int, rows: int, transposed: bool) -> np.ndarray:
-    """The shared address of each 16 bytes of an operand: by row and then K, or by K and then row if it is transposed."""
+    """The shared address of each 16 bytes of an operand: by row and then K, or the other way if it is transposed."""
     start, leading, stride = ((descriptor >> shift & 0x3FFF) << 4 for shift in (0, 16, 32))
     width = SWIZZLES[descriptor >> 62]
     if descriptor >> 49 & 7:
