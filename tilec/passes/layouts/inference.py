@@ -125,12 +125,16 @@ def _suggestions(op: Op) -> Iterator[tuple[Value, Value, Derive]]:
         yield op.tile, op.result, partial(moves.reshaped, old_shape=op.tile.shape, new_shape=op.shape)
         yield op.result, op.tile, partial(moves.reshaped, old_shape=op.shape, new_shape=op.tile.shape)
     elif isinstance(op, Slice):
-        yield op.tile, op.result, lambda layout: moves.sliced(layout, op.tile.shape, op.starts, op.steps, op.shape)
+        yield (
+            op.tile,
+            op.result,
+            lambda layout: moves.sliced_within_warps(layout, op.tile.shape, op.starts, op.steps, op.shape),
+        )
     elif isinstance(op, Concat):
         first, whole = op.tiles[0], op.result.shape
         yield first, op.result, partial(moves.concatenated, shapes=[tile.shape for tile in op.tiles], axis=op.axis)
         for tile in op.tiles:
-            corner = partial(moves.sliced, shape=whole, starts=[0] * len(whole), steps=[1] * len(whole))
+            corner = partial(moves.sliced_within_warps, shape=whole, starts=[0] * len(whole), steps=[1] * len(whole))
             yield op.result, tile, partial(corner, new_shape=tile.shape)
     else:
         yield operands[0], results[0], partial(rules.result_layout, op)
