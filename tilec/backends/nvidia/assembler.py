@@ -34,7 +34,8 @@ def find_ptxas() -> str:
         from cuda.pathfinder import find_nvidia_binary_utility
     except ImportError as error:
         raise DeviceError(f"ptxas cannot be found: run `pip install -U cuda-pathfinder` ({error})") from error
-    path = find_nvidia_binary_utility("ptxas") or shutil.which("ptxas")
+    nvcc = find_nvidia_binary_utility("nvcc")  # ptxas lies beside it; only recent pathfinders know ptxas by name
+    path = (nvcc and shutil.which("ptxas", path=Path(nvcc).parent)) or shutil.which("ptxas")
     if path is None:
         raise DeviceError(f"ptxas, NVIDIA's assembler, was not found: {_INSTALL}")
     return path
