@@ -3,7 +3,7 @@
 import inspect
 import statistics
 from collections.abc import Callable
-from typing import Any, no_type_check
+from typing import Any
 
 import ml_dtypes
 import numpy as np
@@ -19,7 +19,6 @@ TOLERANCE = 5e-3  # rounding the result to bf16 alone gives 2e-3
 
 
 @tile.kernel
-@no_type_check
 def matmul(a: In[M, K], b: In[K, N], c: Out[M, N], *, BM=128, BN=tile.tune(256, 128), BK=64):
     for m, n in tile.grid(tile.tiles(M, BM), tile.tiles(N, BN)):
         acc = tile.zeros((m, n), f32)
@@ -29,7 +28,7 @@ def matmul(a: In[M, K], b: In[K, N], c: Out[M, N], *, BM=128, BN=tile.tune(256, 
 
 
 def run_demo() -> None:
-    print(inspect.getsource(matmul.definition.function).replace("@no_type_check\n", ""))
+    print(inspect.getsource(matmul.definition.function))
     try:
         torch = _torch_with_gpu()
     except DeviceError as reason:
