@@ -142,7 +142,7 @@ def main() -> None:
             print("  ".join(f"{count}: {issued}/{done}" for count, (issued, done) in times.items()))
             print("two groups at once, 8 each:", measure(products(columns, 8, in_registers, 256)))
             report("product_column", instruction / columns)
-            report("product_issue", times[2][0] - times[1][0])
+            report("product_issue", (times[2][0] - times[1][0]) / columns)
             report("product_queue" + "_registers" * in_registers, 32 - times[32][0] / instruction)
             report("product_latency", latency)
 

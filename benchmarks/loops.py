@@ -59,15 +59,17 @@ def attention_backward(b=33, s=2048, d=128):
 
 
 def problems(arguments):
-    for loop in (two_layers, linear_attention, scaled_matmul, attention_backward):
-        flops, make, reference, launch = loop()
+    loops = two_layers, linear_attention, attention_backward
+    for loop, sizes in [*((loop, {"d": d}) for loop in loops for d in (128, 64)), (scaled_matmul, {})]:
+        label = " ".join([loop.__name__, *map(str, sizes.values())])
+        flops, make, reference, launch = loop(**sizes)
         solved = getattr(kernels, loop.__name__).with_options(**arguments.options)
         for note in launch(solved.compile, *make()).explain().to_dict()["notes"]:
             if note["topic"] == "schedule":
-                print(f"{loop.__name__}: " + "; ".join(note["text"].splitlines()[:3]))
+                print(f"{label}: " + "; ".join(note["text"].splitlines()[:3]))
         pinned = {"source": solved.with_options(schedule="source"), "tilec": solved}
         entrants = [Entrant(name, partial(launch, partial(k, **arguments.constants))) for name, k in pinned.items()]
-        yield Problem(loop.__name__, flops, make, reference, entrants)
+        yield Problem(label, flops, make, reference, entrants)
 
 
 def main():

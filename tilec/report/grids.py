@@ -43,8 +43,8 @@ def _overview(layout: Layout, rows: int, columns: int) -> str:
     warps = _holders(layout, "warp", np.arange(min(rows, OVERVIEW)), np.arange(min(columns, OVERVIEW)))
     height, width = warps.shape
     boxes = "".join(
-        f'<rect x="{left}" y="{top}" width="{right - left}" height="{end - top}" fill="{_colour(int(warps[top, left]))}">'
-        f"<title>warp {warps[top, left]}</title></rect>"
+        f'<rect x="{left}" y="{top}" width="{right - left}" height="{end - top}" '
+        f'fill="{_colour(int(warps[top, left]))}"><title>warp {warps[top, left]}</title></rect>'
         for top, end in _runs(warps)
         for left, right in _runs(warps[top])
     )

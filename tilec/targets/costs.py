@@ -1,4 +1,4 @@
-"""What work costs on each chip, in cycles. `benchmarks/costs.py` measures these entries."""
+"""What work costs on each chip, in cycles. The times are from `python -m benchmarks.costs` on an H100."""
 
 from __future__ import annotations
 
@@ -22,9 +22,9 @@ class Costs:
     load_latency: int  # from a load to its use, by way of L2
     copy_latency: int  # from a slot's release to its being full again
     product_column: float  # one column of a product instruction: 64 rows, over 32 bytes of K
-    product_issue: int  # one product instruction, while the queue has room
-    product_queue: int  # how many of them may be unfinished when the last one's issue returns
-    product_queue_registers: int  # the same, with the A operand in registers
+    product_issue: float  # to issue one such column, while the queue has room
+    product_queue: float  # how many instructions may be unfinished when the last one's issue returns
+    product_queue_registers: float  # the same, with the A operand in registers
     product_latency: int  # from a product's last cycle to the end of its wait
     group_registers: tuple[int, ...]  # for each thread, with one group that computes, with two, and so on
     address_registers: int  # those of them that tiles cannot have
@@ -37,17 +37,17 @@ COSTS = {
         logic=2,
         pack=2,
         special=8,
-        shuffle=26,
+        shuffle=24,
         shared_byte=1,
-        barrier=30,
-        ring_wait=24,
-        load_latency=400,
-        copy_latency=1200,
+        barrier=28,
+        ring_wait=41,
+        load_latency=305,
+        copy_latency=1266,  # twice what an idle chip takes from L2: an allowance for a busy one
         product_column=0.5,
-        product_issue=8,
-        product_queue=8,
-        product_queue_registers=8,
-        product_latency=64,
+        product_issue=0.1,
+        product_queue=6.4,
+        product_queue_registers=6.2,
+        product_latency=65,
         group_registers=(255, 240, 160, 112, 80, 72, 64, 64),
         address_registers=20,
         access_registers=16,

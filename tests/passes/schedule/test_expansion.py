@@ -184,16 +184,16 @@ def check_orders(seed):
 
 
 def test_random_orders_of_random_loops():
-    assert set().union(*map(check_orders, range(25))) == {0, 1, 2, 3}
+    assert set().union(*map(check_orders, range(15))) == {0, 1, 2, 3}
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("seed", range(25, 400))
+@pytest.mark.parametrize("seed", range(15, 400))
 def test_many_more_random_orders(seed):
     check_orders(seed)
 
 
-@pytest.mark.parametrize("seed", [*range(6), *(pytest.param(seed, marks=pytest.mark.long) for seed in range(6, 80))])
+@pytest.mark.parametrize("seed", [*range(5), *(pytest.param(seed, marks=pytest.mark.long) for seed in range(5, 80))])
 def test_the_solver_on_random_loops(seed):
     kernel, context = Loop(seed).build(Loop.anything), Context(SM_90A, Options())
     expected = results(kernel)

@@ -149,4 +149,8 @@ def encode(problem: Problem, interval: int) -> str:
     booleans += [f"b{a}_{b}" for a, b in combinations(nodes, 2)]
     booleans += [f"over{k}_{d}" for k, buffer in enumerate(problem.buffers) for d in range(buffer.depth, buffer.limit)]
     rules = [*_times(problem, interval), *_exclusions(problem, interval), *_memory(problem, interval)]
-    return script(integers, booleans, [*rules, stage_limit(problem, problem.stages - 1), register_limit(problem, problem.registers)])
+    return script(
+        integers,
+        booleans,
+        [*rules, stage_limit(problem, problem.stages - 1), register_limit(problem, problem.registers)],
+    )

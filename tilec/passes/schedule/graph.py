@@ -15,7 +15,7 @@ from tilec.ir.core import Value
 from tilec.ir.rewriting import inputs
 from tilec.passes.schedule.body import VIEWS, Body, is_product, keeps_order, within
 from tilec.passes.schedule.pricing import registers
-from tilec.passes.schedule.problem import TENSOR, Buffer, Edge, Problem, Task, Tile
+from tilec.passes.schedule.problem import STAGES, TENSOR, Buffer, Edge, Problem, Task, Tile
 from tilec.targets.costs import Costs
 
 SMALL = 8  # a tile of fewer registers counts as always live
@@ -110,6 +110,12 @@ def build_problem(
     ]
     accesses = sum(isinstance(op, (ops.Access, ops.Stage)) for each in body.placed for op in within(each))
     fixed += costs.address_registers + min(accesses, 2) * costs.access_registers
+    budget = costs.group_registers[groups - 1] - fixed
+    # The assembler gives each accumulator one block of registers. Where they must share, overlapping trips spills.
+    heads = [
+        op for op in body.placed if is_product(op) and not (op.accumulator and is_product(op.accumulator.producer))
+    ]
+    crowded = sum(registers(op.result) for op in heads) > budget
     in_step = any(task.barrier for task in tasks)
     return Problem(
         tasks=tuple(_in_step(task, groups) if in_step else task for task in tasks),
@@ -119,10 +125,11 @@ def build_problem(
         tiles=tuple(tiles),
         buffers=tuple(buffers),
         groups=1 if in_step else groups,
-        registers=costs.group_registers[groups - 1] - fixed,
+        registers=budget,
         spare_bytes=max(spare_bytes, 0),
         product_latency=costs.product_latency,
         copy_latency=costs.copy_latency,
+        stages=1 if crowded else STAGES,
     )
 
 

@@ -95,7 +95,8 @@ def note_solved(
     context: Context, body: Body, order: Order, figures: Figures, timeline: Timeline, groups: int, is_source: bool
 ) -> None:
     roles = _roles(body, order)
-    head = "source order: no other plays better" if is_source else f"solved, in {order.last_stage + 1} stage(s)"
+    in_flight = f"{order.last_stage + 1} trips" if order.last_stage else "one trip"
+    head = "source order: no order that fits is clearly better" if is_source else f"solved, with {in_flight} in flight"
     proved = "proved" if figures.proved_optimal else "not proved"
     lines = [
         head + ("; the groups take turns to issue" if order.turn else ""),

@@ -94,7 +94,8 @@ def _product(product: ops.Dot, waits: int, costs: Costs) -> Task:
     # An instruction reads 32 bytes for each column, and for each of its 64 rows unless they are in registers.
     each = max(columns * costs.product_column, (columns + 64 * shared) / 4 * costs.shared_byte)
     queued = costs.product_queue if shared else costs.product_queue_registers
-    return Task("issue", steps * costs.product_issue + waits, product=ceil(steps * each), queued=ceil(queued * each))
+    cycles = ceil(steps * columns * costs.product_issue) + waits
+    return Task("issue", cycles, product=ceil(steps * each), queued=ceil(queued * each))
 
 
 def price(body: Body, node: Node, costs: Costs, is_free: Callable[[Op], bool]) -> Task:
