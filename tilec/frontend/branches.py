@@ -6,14 +6,15 @@ from collections.abc import Callable
 from typing import Any
 
 from tilec.dtypes import bool_
+from tilec.errors import Location
 from tilec.frontend.constants import is_constant, python
-from tilec.frontend.forms import ABSENT, Fixed, Form, Mismatch, alone, join, lift, lower
-from tilec.frontend.frames import FLAGS, LEFT, RESULT, RETURNED, Frame, Partial, Unset, Variables
+from tilec.frontend.forms import ABSENT, Fixed, Form, Mismatch, alone, is_open, join, lift, lower
+from tilec.frontend.frames import BLOCK_STEPS, FLAGS, LEFT, RESULT, RETURNED, Frame, Partial, Unset, Variables
 from tilec.ir.core import Block, Value
 from tilec.ir.ops import Constant, If, Live
 from tilec.language.reductions import SCALAR_ARITHMETIC
 from tilec.language.tracing import Trace, fail
-from tilec.language.values import Literal, Tile, Traced, describe, truth
+from tilec.language.values import Literal, Span, Tile, Traced, describe, truth
 
 Condition = bool | Tile
 
@@ -105,17 +106,21 @@ def branch(frame: Frame, condition: Condition, then: Callable[[], None], otherwi
     if isinstance(condition, bool):
         return then() if condition else otherwise()
     fork, before, sides = Fork(frame.trace, condition), frame.variables, []
+    places: list[dict[str, Location]] = []
     for block, side in zip(fork.blocks, (then, otherwise)):
         frame.variables = dict(before)
         with frame.trace.resume(block):
             side()
         sides.append(frame.variables)
+        places.append(dict(frame.retyped))
     frame.variables, sent = {}, {}
-    frame.walk.spend(len(before) // 8)
+    frame.walk.spend(BLOCK_STEPS + len(before) // 4)
     for name in sides[0] | sides[1]:
         if sides[0].get(name, ABSENT) is sides[1].get(name, ABSENT):
             frame.variables[name] = sides[0][name]
             continue
+        if name in places[0] and _holds_inner_span(sides[0].get(name)):  # Blame the side that made it.
+            frame.retyped[name] = places[0][name]
         a, b, form, fault = _merge(frame, name, sides, before.get(name, ABSENT))
         if form:
             sent[name] = fork.send(a, b, form), fault
@@ -125,6 +130,10 @@ def branch(frame: Frame, condition: Condition, then: Callable[[], None], otherwi
     for name, (key, fault) in sent.items():
         frame.variables[name] = Partial(merged[key], fault) if fault else merged[key]
     return None
+
+
+def _holds_inner_span(value: Any) -> bool:
+    return isinstance(value, Tile) and any(isinstance(axis, Span) and not is_open(axis) for axis in value.axes)
 
 
 def _merge(frame: Frame, name: str, sides: list[Variables], before: Any) -> tuple[Any, Any, Form | None, Unset | None]:

@@ -34,8 +34,13 @@ def call(frame: Frame, function: Any, args: list[Any], keywords: dict[str, Any])
         hint = f"Convert with `x.to({function})`." if isinstance(function, DType) else "Remove the parentheses."
         fail(f"{describe(function)} cannot be called", hint)
     name = getattr(function, "__name__", type(function).__name__)
-    if str(getattr(function, "__module__", "")).startswith("tilec.language."):
-        return _checked_call(name, function, args, keywords)
+    module = str(getattr(function, "__module__", ""))
+    if module == "tilec.language.signature" or module.startswith("tilec.runtime.") or function is language.func:
+        fail(f"`{name}` belongs outside a kernel", "Kernels are declared, and launched, by the host or a `@tile.op`.")
+    if module.startswith("tilec.language."):
+        result = _checked_call(name, function, args, keywords)
+        leaves(walk, result)
+        return result
     builtin = getattr(builtins, name, None) is function
     if builtin and function in NO_PLACE_IN_A_KERNEL:
         fail(f"Python's `{name}` cannot be used in a kernel", "To see values, use `tile.print(label, x)`.")

@@ -37,14 +37,17 @@ def first_guess(value: Any, numbers_change: bool = True) -> Form:
     return Fixed(value)
 
 
-def next_guess(form: Form, initial: Any, entry: Any, end: Any) -> Form:
-    """A better form for a variable that was `initial` before the loop, `entry` in `form`, and `end` after a trip."""
+def next_guess(form: Form, initial: Any, entry: Any, end: Any, first: bool) -> Form:
+    """A better form for a variable that was `initial` before the loop, `entry` in `form`, and `end` after a trip.
+
+    Only the `first` guess may be taken back in favour of not carrying it, so that guesses cannot go round in a circle.
+    """
     if isinstance(form, TupleForm):
         if not isinstance(end, tuple) or len(end) != len(initial):
             raise differ(initial, end)
-        return TupleForm(tuple(map(next_guess, form.items, initial, entry, end)))
+        return TupleForm(tuple(next_guess(*parts, first) for parts in zip(form.items, initial, entry, end)))
     if end is entry or same(end, initial):
-        return Fixed(initial)
+        return Fixed(initial) if first else form
     numeric = isinstance(end, Tile) or is_literal(end)
     if is_number(initial) and numeric:
         return _adopted(first_guess(initial) if isinstance(form, Fixed) else form, initial, entry, end)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
+import re
 from collections.abc import Callable, Iterator, MappingView
 from itertools import islice
 from types import MethodType
@@ -128,6 +129,9 @@ def _refuse_explosion(walk: Walk, function: Any, args: tuple[Any, ...]) -> None:
             and len(items) * times > limits.CONSTANT_LENGTH
         ):
             _too_long(walk)
+    template = a if function is operator.mod else b if function is format else None
+    if isinstance(template, str) and re.search(r"%[-+ #.\d]*\d{6}" if function is operator.mod else r"\d{6}", template):
+        _too_long(walk)
     if function not in (len, operator.getitem, operator.contains, bool):
         for arg in args:
             if isinstance(arg, range):

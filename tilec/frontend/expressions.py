@@ -169,6 +169,8 @@ def _call(frame: Frame, node: ast.Call) -> Any:
     for keyword in node.keywords:
         value = evaluate(frame, keyword.value)
         keywords |= {keyword.arg: value} if keyword.arg else dict(python(frame.walk, dict.items, value))
+    if not all(isinstance(name, str) for name in keywords):
+        fail("`**` needs a dict whose keys are strings", "Name the arguments.")
     if function is require:
         frame.trace.quotes = [ast.unparse(arg) for arg in node.args]
     return call(frame, function, args, keywords)

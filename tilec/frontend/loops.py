@@ -6,6 +6,7 @@ import ast
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from tilec.dtypes import i64
@@ -13,7 +14,19 @@ from tilec.errors import CompileError
 from tilec.frontend.branches import Condition, branch, choose, negated, rejoin, unless_left
 from tilec.frontend.carries import first_guess, next_guess, settled
 from tilec.frontend.forms import ABSENT, Form, Mismatch, alone, lift, lower, same_form, types_of
-from tilec.frontend.frames import BROKE, FLAGS, LEFT, RESULT, RETURNED, Checkpoint, Frame, Partial, Unset, Variables
+from tilec.frontend.frames import (
+    BLOCK_STEPS,
+    BROKE,
+    FLAGS,
+    LEFT,
+    RESULT,
+    RETURNED,
+    Checkpoint,
+    Frame,
+    Partial,
+    Unset,
+    Variables,
+)
 from tilec.ir.core import Block, Value
 from tilec.ir.ops import For, Grid, While
 from tilec.ir.types import TileType
@@ -31,13 +44,14 @@ WHILE_OPERATIONS, WHILE_STEPS = 2000, 30_000
 Trip = Callable[[Any], None]  # assigns an item to the loop's target, and runs the body
 
 
-def stored_names(nodes: Sequence[ast.AST]) -> list[str]:
+@lru_cache(maxsize=256)
+def stored_names(*nodes: ast.AST) -> list[str]:
     names = (inner for node in nodes for inner in ast.walk(node) if isinstance(inner, ast.Name))
     return list(dict.fromkeys(name.id for name in names if isinstance(name.ctx, ast.Store)))
 
 
 def forget_target(frame: Frame, node: ast.For) -> None:
-    for name in stored_names([node.target]):
+    for name in stored_names(node.target):
         cause = f"`{name}` is the variable of the loop at line {node.lineno}, which has ended"
         frame.variables[name] = Unset(cause, "Copy it to another variable inside the loop, or assign it again.")
 
@@ -71,7 +85,8 @@ class Body:
 
 def _guess_body(frame: Frame, forms: dict[str, Form], run: Callable[[Tile], Condition]) -> Body:
     before, start, faults = frame.variables, Checkpoint(frame), dict[str, Unset]()
-    for _ in range(GUESSES + len(forms)):
+    for attempt in range(GUESSES + len(forms)):
+        frame.walk.spend(BLOCK_STEPS + len(before) // 4)
         start.restore()
         with frame.trace.block([INDEX, *(type_ for form in forms.values() for type_ in types_of(form))]) as block:
             args = iter(block.args[1:])
@@ -84,7 +99,7 @@ def _guess_body(frame: Frame, forms: dict[str, Form], run: Callable[[Tile], Cond
                 if isinstance(end[name], Unset):
                     faults[name] = end[name]
                 else:
-                    better[name] = next_guess(form, before[name], entry[name], _whole(end[name]))
+                    better[name] = next_guess(form, before[name], entry[name], _whole(end[name]), attempt == 0)
             except Mismatch as mismatch:  # This is an error only if the next trip, or what follows, reads it.
                 faults[name] = mismatch.fault(name, "loop", frame.retyped.get(name))
         if _stable(forms, better):
@@ -105,8 +120,8 @@ def _stable(forms: dict[str, Form], better: dict[str, Form]) -> bool:
 
 def _build_body(frame: Frame, node: ast.For | ast.While, run: Callable[[Tile], Condition], surely_runs: bool) -> Body:
     start, before = Checkpoint(frame), frame.variables
-    targets = stored_names([node.target]) if isinstance(node, ast.For) else []
-    assigned = [name for name in stored_names(node.body) if name not in targets]
+    targets = stored_names(node.target) if isinstance(node, ast.For) else []
+    assigned = [name for name in stored_names(*node.body) if name not in targets]
     carried = [name for name in assigned if name in before and not isinstance(before[name], Unset)]
     hopeful = {name: first_guess(before[name]) for name in carried}
     try:

@@ -69,9 +69,9 @@ def compare(walk: Walk, op: ast.cmpop, a: Any, b: Any) -> Any:
     if isinstance(op, (ast.In, ast.NotIn)):
         found = _contains(walk, b, a)
         return found if isinstance(op, ast.In) else ~found if isinstance(found, Tile) else not found
-    if isinstance(a, tuple) and isinstance(b, tuple):  # Shapes may be compared, spans and all.
-        if any(is_traced(leaf) and not isinstance(leaf, Span) for leaf in leaves(walk, (a, b))):
-            fail("tuples that hold run-time values cannot be compared", "Compare their items, joined by `and`.")
+    held = leaves(walk, (a, b)) if isinstance(a, tuple) and isinstance(b, tuple) else []
+    if any(is_traced(leaf) and not isinstance(leaf, Span) for leaf in held):  # Shapes compare, spans and all.
+        fail("tuples that hold run-time values cannot be compared", "Compare their items, joined by `and`.")
     return apply_binary(walk, op, a, b)
 
 

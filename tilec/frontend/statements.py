@@ -14,7 +14,7 @@ from tilec.frontend.calls import as_items, as_series
 from tilec.frontend.constants import adopt, is_constant, python
 from tilec.frontend.expressions import assign, condition, evaluate, refuse_construct
 from tilec.frontend.forms import same
-from tilec.frontend.frames import BROKE, FLAGS, LEFT, RESULT, Frame, Walk
+from tilec.frontend.frames import BLOCK_STEPS, BROKE, FLAGS, LEFT, RESULT, Frame, Walk
 from tilec.frontend.operators import apply_binary, read_item, write_item
 from tilec.language import limits
 from tilec.language.grids import GridAxes, Segments
@@ -144,6 +144,7 @@ def inline(walk: Walk, helper: Func, args: Sequence[Any], keywords: dict[str, An
     function = helper.function
     walk.captures.body(function)
     frame = Frame(walk, function, syntax_tree(function), walk.trace.location)
+    walk.spend(BLOCK_STEPS)
     signature = inspect.signature(function, follow_wrapped=False)
     try:
         bound = signature.bind(*args, **keywords)
@@ -178,7 +179,9 @@ def _check_recursion(walk: Walk, frame: Frame) -> None:
     name, here = frame.function.__name__, walk.trace.location
     earlier = [outer for outer in walk.frames if outer.function is frame.function]
     place = Location(here.file, here.line, earlier[0].caller) if earlier else here
-    if any(same(tuple(outer.constants), tuple(frame.constants)) for outer in earlier):
+    run_time = [outer for outer in earlier if outer.control_depth < frame.control_depth]
+    walk.spend(len(run_time))
+    if any(same(tuple(outer.constants), tuple(frame.constants)) for outer in run_time):
         cause = f"`{name}` calls itself with the same constants, so inlining it would never end"
         raise LimitError(cause, place, "A helper may recurse only on constants. Write a `while` loop.")
     if len(walk.frames) > limits.CALL_DEPTH:

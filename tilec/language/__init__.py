@@ -5,9 +5,28 @@ from tilec.language.checks import print_values as print
 from tilec.language.grids import grid, segments
 from tilec.language.helpers import func
 from tilec.language.mathematics import (
-    cdiv, ceil, clip, cos, erf, exp, exp2, floor, isnan, log, log1p, log2, maximum, minimum, rint, rsqrt, sigmoid, sin,
-    sqrt, tanh, where,
-)  # fmt: skip
+    cdiv,
+    ceil,
+    clip,
+    cos,
+    erf,
+    exp,
+    exp2,
+    floor,
+    isnan,
+    log,
+    log1p,
+    log2,
+    maximum,
+    minimum,
+    rint,
+    rsqrt,
+    sigmoid,
+    sin,
+    sqrt,
+    tanh,
+    where,
+)
 from tilec.language.philox import random
 from tilec.language.reductions import reduce, scan
 from tilec.language.shapes import arange, broadcast_to, concat, full, take, zeros

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
-from tilec.errors import ArgumentError
+from tilec.errors import ArgumentError, Location
 from tilec.ir.host import host_expression
 from tilec.ir.ops import Check, Print, Require
 from tilec.language.reductions import reduce_all
@@ -19,17 +20,21 @@ def require(*conditions: Any) -> None:
     tile.require(H % HK == 0, scale > 0)
     """
     trace = ACTIVE.get()
-    quotes = trace.quotes if trace and len(trace.quotes) == len(conditions) else None
-    for number, condition in enumerate(conditions):
-        text = quotes[number] if quotes else f"condition {number + 1}"
-        if trace and len(trace.regions) > 1 + trace.in_grid:
-            fail("`require` cannot be under a run-time loop or branch", "Use `tile.check`, or join conditions by `or`.")
-        if not isinstance(condition, Traced):
-            if not condition:
-                raise ArgumentError(f"{trace.location if trace else 'tile.require'}: `{text}` does not hold")
+    if trace is None:  # In a `@tile.op` the conditions are Python's own.
+        if not all(conditions):
+            caller = sys._getframe(1)
+            place = Location(caller.f_code.co_filename, caller.f_lineno)
+            raise ArgumentError(f"{place}: `{place.text}` does not hold")
+        return
+    for condition, quote in zip(conditions, trace.quotes + [""] * len(conditions)):
+        text = quote if len(trace.quotes) == len(conditions) else trace.location.text
+        if isinstance(condition, (int, float, str)) and condition:
             continue
-        if current().in_grid:
-            fail("`require` is checked before the launch, so it cannot be in the grid", "Move it before `tile.grid`.")
+        if len(trace.regions) > 1 and (isinstance(condition, Traced) or len(trace.regions) > 1 + trace.in_grid):
+            hint = "Move it before `tile.grid`, joining conditions with `or`; or use `tile.check`."
+            fail("`require` is checked before the launch, so it cannot be in the grid or a run-time branch", hint)
+        if isinstance(condition, (int, float, str)):
+            raise ArgumentError(f"{trace.location}: the kernel requires `{text}`, which does not hold")
         holds = truth(condition).value
         if host_expression(holds) is None:
             hint = "Use only dims, constants and run-time scalars; test a tensor's contents with `tile.check`."

@@ -122,6 +122,7 @@ def reshape(x: Tile, *shape: Any) -> Tile:
     A bound axis must come through whole: name its span in the new shape.
     """
     listed = shape[0] if len(shape) == 1 and isinstance(shape[0], tuple) else shape
+    listed = tuple(size if isinstance(size, Span) else constant_int(size, "the size of a tile") for size in listed)
     known, total = prod(capacities([_axis(size) for size in listed if size != -1])), prod(x.value.shape)
     axes = tuple(max(total // known, 1) if size == -1 else _axis(size) for size in listed)
     if prod(capacities(axes)) != total or listed.count(-1) > 1:

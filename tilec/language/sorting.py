@@ -1,4 +1,4 @@
-"""Stable sorts of the last axis, as bitonic networks on integer keys."""
+"""Stable sorts of the last axis, on integer keys: a bitonic network, or for a few values repeated reductions."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Any
 from tilec.dtypes import BY_NAME, bool_, i32, u8, u32, u64
 from tilec.ir.ops import Butterfly
 from tilec.language.mathematics import isnan, view, where
-from tilec.language.reductions import lowest
+from tilec.language.reductions import lowest, reduce_min
 from tilec.language.shapes import concat, full, lane_numbers, subscript_tile, take
 from tilec.language.tracing import emit, fail
 from tilec.language.values import (
@@ -19,7 +19,6 @@ from tilec.language.values import (
     padded,
     refuse_storage,
     spread,
-    unary,
 )
 
 
@@ -52,21 +51,34 @@ def _network(words: list[Tile]) -> list[Tile]:
     return words
 
 
+def _smallest(words: Tile, count: int) -> Tile:
+    """The `count` smallest of distinct words on the last axis, in order, by taking them out one at a time."""
+    axes = (*words.axes[:-1], count)
+    rank, found = lane_numbers(axes, len(axes) - 1), full(axes, 0, words.dtype)
+    for position in range(count):
+        least = reduce_min(words, -1, keepdims=True)
+        found, words = where(rank.equals(position), least, found), where(words.equals(least), words.dtype.max, words)
+    return found
+
+
 def _sorted_lanes(x: Tile, descending: bool, count: int) -> Tile:
     """The first `count` lanes of the sorted order, on a plain axis. Dead lanes and padding come last."""
     refuse_storage(x.dtype)
     last, size = len(x.axes) - 1, x.value.shape[-1]
     lane_bits = (max(size, count) - 1).bit_length()
-    keys = unary("not", _ordered_bits(x)) if descending else _ordered_bits(x)
+    keys = ~_ordered_bits(x) if descending else _ordered_bits(x)
     keys = padded(keys, last, keys.dtype.max)
-    if size < 1 << lane_bits:
+    # A reduction costs about two of the network's steps, of which there are lane_bits * (lane_bits + 1) / 2.
+    few = keys.dtype.bits < 64 and count < size and 4 * count <= lane_bits * (lane_bits + 1)
+    if size < 1 << lane_bits and not few:
         keys = concat((keys, full((*x.axes[:-1], (1 << lane_bits) - size), keys.dtype.max, keys.dtype)), last)
     lanes = lane_numbers(keys.axes, last)
     if keys.dtype.bits == 64:
         order = _network([keys, Tile(spread(lanes, keys.axes), keys.axes)])[1]
     else:  # The lane goes under the key, in one word, and breaks its ties.
-        word = u32 if keys.dtype.bits + lane_bits <= 32 else u64
-        order = _network([keys.to(word) << lane_bits | lanes.to(word)])[0].to(i32) & ((1 << lane_bits) - 1)
+        dtype = u32 if keys.dtype.bits + lane_bits <= 32 else u64
+        words = keys.to(dtype) << lane_bits | lanes.to(dtype)
+        order = (_smallest(words, count) if few else _network([words])[0]).to(i32) & ((1 << lane_bits) - 1)
     return subscript_tile(order, (..., slice(count)))
 
 

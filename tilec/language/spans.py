@@ -143,15 +143,16 @@ def tiles(*bounds: Any, size: Any = None) -> Tiles:
 
 def check_unroll(trips: int) -> None:
     if trips > limits.UNROLL_TRIPS:
-        cause = f"an unrolled loop has {trips:,} trips, and the limit is {limits.UNROLL_TRIPS:,}"
+        cause = f"an unrolled loop has over {limits.UNROLL_TRIPS:,} trips"
         raise LimitError(cause, current().location, "Use `range`, which makes a run-time loop.")
 
 
 def static_range(*bounds: int) -> tuple[int, ...]:
     """Like `range` on constants, but the loop is unrolled and its variable is a constant in each trip."""
+    bounds = tuple(constant_int(bound, "a bound of `static_range`") for bound in bounds)
     if not 1 <= len(bounds) <= 3 or bounds[2:] == (0,):
         fail("`static_range` takes a stop; or a start, a stop and perhaps a non-zero step", "Call it like `range`.")
-    values = range(*(constant_int(bound, "a bound of `static_range`") for bound in bounds))
+    values = range(*bounds)
     check_unroll(-((values.start - values.stop) // values.step))
     return tuple(values)
 
