@@ -74,9 +74,7 @@ class Frame:
     def __init__(self, walk: Walk, function: FunctionType, tree: ast.FunctionDef, caller: Location | None) -> None:
         self.walk, self.trace = walk, walk.trace
         self.function, self.tree, self.caller = function, tree, caller
-        self.variables: BLOCK_STEPS = 25  # what a call, a run-time branch or a loop's body costs to set up, in steps
-
-Variables = dict.fromkeys(FLAGS, False)
+        self.variables: Variables = dict.fromkeys(FLAGS, False)
         self.retyped: dict[str, Location] = {}  # where each variable last got a new type
         self.loops: list[str] = []  # "grid" or "loop", for each that is open
         self.constants: list[Any] = []  # the arguments that are constants
