@@ -126,6 +126,12 @@ NEEDED = {
         CLUSTER,
         ["shared-memory race", "early exit"],
     ),
+    "a warp that only watches a phase": (
+        f"""{init(1)} @%first mbarrier.arrive.shared.b64 _, [%s+2048]; {wait()} !bar.sync 0;!
+        @%first mbarrier.arrive.shared.b64 _, [%s+2048];""",
+        {"threads": 64},
+        ["phase overrun.*thread 32"],
+    ),
     "trading registers": (
         """setp.lt.u32 %p0, %t, 128; !@%p0 setmaxnreg.dec.sync.aligned.u32 40;!
         @\\%p0 setmaxnreg.inc.sync.aligned.u32 232;""",

@@ -39,11 +39,8 @@ def histogram(x, counts, n):
 
 @triton.jit
 def matmul(a, b, c, n, k, KN: tl.constexpr):
-    rows, columns, inner = (
-        tl.program_id(0) * 64 + tl.arange(0, 64),
-        tl.program_id(1) * 64 + tl.arange(0, 64),
-        tl.arange(0, 32),
-    )
+    rows, columns = tl.program_id(0) * 64 + tl.arange(0, 64), tl.program_id(1) * 64 + tl.arange(0, 64)
+    inner = tl.arange(0, 32)
     total = tl.zeros((64, 64), c.dtype.element_ty)
     for start in range(0, k, 32):
         i = start + inner

@@ -60,6 +60,7 @@ class ThreadCopies:
         def arrive() -> None:
             self._land(lambda copy: mask[copy.threads] & (copy.issued <= issued))
             barrier.gathered[0, wave.geometry.agent[threads]] = wave.history.now
+            barrier.waiters.clear()  # this arrival passes on no clock, so what it follows cannot be told
             barrier.arrive(len(threads))
 
         wave.later.append((wave.site, arrive))

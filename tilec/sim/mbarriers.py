@@ -26,6 +26,7 @@ class MBarrier:
         self.copies: list[int] = []  # the sites of those in flight that will signal here
         self.gathered, self.released = wave.clocks.blank(), wave.clocks.blank()
         self.checked: set[bytes] = set()
+        self.waiters: dict[int, tuple[np.ndarray, int]] = {}  # who saw the last phase end, and when, by first thread
 
     def __str__(self) -> str:
         return f"the mbarrier at {self.wave.shared.where(self.place)}"
@@ -59,8 +60,25 @@ class MBarrier:
                 f"wrong byte count: {self} ends a phase after {self.expected} bytes, with this copy still in flight",
                 site=self.copies[0],
             )
+        self._check_waiters()
         self.phase, self.pending, self.expected, self.received = self.phase + 1, self.count, 0, 0
         self.released = self.gathered.copy()
+
+    def _check_waiters(self) -> None:
+        """A parity tells only adjacent phases apart, so a phase must not be able to end before the last was seen."""
+        wave, geometry, known = self.wave, self.wave.geometry, self.gathered[0]
+        heard = known[: geometry.cluster_width].reshape(-1, geometry.warp_size).max(axis=1)
+        for threads, stamp in self.waiters.values():
+            warps = geometry.warp[threads[:: geometry.warp_size]]
+            late = heard[warps % len(heard)] < stamp
+            if late.any() and (late := late & (known[wave.clocks.group_agents(warps)] < stamp)).any():
+                raise Fault(
+                    f"phase overrun: the next phase of {self} can end before "
+                    f"{wave.name(warps[late][0] * geometry.warp_size)} has passed this wait, which would then hang",
+                    "Every warp that waits must reach the arrivals, through a barrier or a product of its warp group.",
+                    wave.history.site(stamp),
+                )
+        self.waiters.clear()
 
     def state(self) -> str:
         if not self.pending:
@@ -121,6 +139,8 @@ class MBarriers:
             agents, phases[part] = wave.geometry.agent[threads], barrier.phase
             if count and releases:
                 wave.clocks.publish(threads, barrier.gathered)
+            elif count:  # it passes on no clock, so what it follows cannot be told
+                barrier.waiters.clear()
             if lanes.blocks[part.start] != barrier.block:
                 wave.visits[barrier.block, agents] = agents + now
                 barrier.gathered[0, agents] = now + AGENT
@@ -134,8 +154,10 @@ class MBarriers:
         barriers = [self.find(lanes.threads[part], int(places[part.start])) for part in parts]
         over = [barrier.phase & 1 != parities[part.start] for barrier, part in zip(barriers, parts)]
         if all(over):
+            now = self.wave.history.tick(self.wave.site)
             for barrier, part in zip(barriers, parts):
-                self.wave.clocks.learn(lanes.threads[part], barrier.released)
+                self.wave.clocks.learn(threads := lanes.threads[part], barrier.released)
+                barrier.waiters[int(threads[0])] = threads, now
             return None
         ready = np.zeros_like(lanes.mask)
         for part, passes in zip(parts, over):
