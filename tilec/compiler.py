@@ -22,6 +22,7 @@ from tilec.passes.layouts import assign_layouts
 from tilec.passes.ordering import order_accesses
 from tilec.passes.places import widen_accesses
 from tilec.passes.prefetch import prefetch_copies
+from tilec.passes.releases import release_early
 from tilec.passes.rings import open_rings
 from tilec.passes.roles import split_roles
 from tilec.passes.schedule import schedule_loops
@@ -39,6 +40,7 @@ PASSES: dict[str, Callable[[Kernel, Context], None]] = {
     "grid": map_grid,
     "layouts": assign_layouts,
     "schedule": schedule_loops,
+    "releases": release_early,
     "guards": guard_masks,
     "roles": split_roles,
     "shared": place_shared_memory,

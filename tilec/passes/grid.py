@@ -10,7 +10,7 @@ from tilec.errors import CompileError
 from tilec.ir.builder import Builder
 from tilec.ir.core import Block, Effect, Kernel, Op, Value
 from tilec.ir.host import host_expression
-from tilec.ir.ops import Access, Check, Copy, For, Grid, If, Launch, Print, Processors, PutEnter, Ring, Store
+from tilec.ir.ops import Access, Check, Copy, For, Grid, If, Launch, Load, Print, Processors, PutEnter, Ring, Store
 from tilec.ir.rewriting import inputs, rewrite, substitute
 from tilec.ir.types import TileType
 from tilec.passes.context import Context
@@ -20,7 +20,7 @@ from tilec.passes.places import tensor_op, tensor_type
 
 MOST_PROGRAMS = 2**31 - 1
 _BAND = 8  # rows of the grid that run together, so that the columns' tiles are found in L2
-_WAVES = 2  # of blocks, in each band that is sorted longest first
+_WAVES = 4  # of blocks, in each band that is sorted longest first
 
 
 @dataclass
@@ -56,16 +56,29 @@ def map_grid(kernel: Kernel, context: Context) -> None:
     with build.block([TileType((), i32)] * 3) as body:
         first, stride = (build.convert(value, index_type) for value in body.args[:2])
         if mapping.persistent:
-            last = build.apply("sub", build.convert(total, index_type), 1)
-            trips = build.apply("add", _divide(build, build.apply("sub", last, first), stride), 1)
+            rounds, left = _divmod(build, build.convert(total, index_type), stride)
+            one_more = build.apply("lt", _seat(build, mapping, first, stride, rounds), left)
+            trips = build.apply("add", rounds, build.convert(one_more, index_type))
             with build.block([trips.type]) as program:
-                number = build.apply("add", first, build.apply("mul", program.args[0], stride))
+                seat = _seat(build, mapping, first, stride, program.args[0])
+                number = build.apply("add", seat, build.apply("mul", program.args[0], stride))
                 _run_program(build, grid, mapping, counts, number, body.args[2], facts)
             build.add(For(trips, (), program))
         else:
             _run_program(build, grid, mapping, counts, first, body.args[2], facts)
     build.add(Launch(total if on_host else None, body, mapping.cluster, mapping.persistent))
     kernel.body.ops[at : at + 1] = build.ops
+
+
+def _seat(build: Builder, mapping: _Mapping, block: Value, blocks: Value, turn: Value) -> Value:
+    """Which of a round's programs a block takes. Sorted ones are dealt back and forth, which evens out the work."""
+    if mapping.order != "longest":
+        return block
+    return _mirrored(build, block, blocks, build.apply("eq", build.apply("and", turn, 1), 1))
+
+
+def _mirrored(build: Builder, index: Value, count: Value, when: Value) -> Value:
+    return build.apply("select", when, build.apply("sub", build.apply("sub", count, 1), index), index)
 
 
 def _choose_order(grid: Grid, reach: list[set[Value]]) -> _Mapping:
@@ -77,7 +90,9 @@ def _choose_order(grid: Grid, reach: list[set[Value]]) -> _Mapping:
         if uneven := [loop for loop in loops if loop.count in reach[axis]]:
             slope = _slope(uneven[0].count, grid.body.args[axis], reach[axis])
             if slope:
-                return _Mapping(axis, "longest", falling=slope > 0)
+                loaded = [op.result for op in grid.body.walk() if isinstance(op, Load)]
+                known = spread(grid.body, loaded).isdisjoint(loop.count for loop in loops)
+                return _Mapping(axis, "longest", falling=slope > 0, persistent=known)
     even = not any(loop.count in values for loop in loops for values in reach)
     # Bands pay when a tile that changes with the column is the same in the next row.
     shared = last > 0 and any(
@@ -206,6 +221,10 @@ def _coordinates(build: Builder, mapping: _Mapping, counts: list[Value], number:
         top = build.apply("mul", band, height)
         column, row = _divmod(build, within, build.apply("min", build.apply("sub", rows, top), height))
         row = build.apply("add", top, row)
+        if mapping.order == "longest" and mapping.persistent:
+            # Bands rise and fall in turn, the last falling, so that no round mixes the longest with the shortest.
+            later = build.apply("sub", _divide(build, build.apply("sub", rows, 1), height), band)
+            column = _mirrored(build, column, columns, build.apply("eq", build.apply("and", later, 1), 1))
     if mapping.falling:
         column = build.apply("sub", build.apply("sub", columns, 1), column)
     indices = []

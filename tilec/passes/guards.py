@@ -26,6 +26,7 @@ from tilec.passes.simplify import tidy
 from tilec.passes.simplify.algebra import literal
 from tilec.passes.simplify.shapes import unbroadcast
 
+SLACK_BYTES = 32  # a thread's, that may leave a branch beyond the fewest
 FEWEST_REGISTERS = 8  # a smaller mask costs less than a branch
 DEEPEST_CONDITION = 8
 MOST_SUNK = 200
@@ -227,7 +228,10 @@ def _guard_block(block: Block, masks: dict[Op, Mask], context: Context) -> None:
 
 
 def _end_of_run(block_ops: Sequence[Op], first: int, masks: dict[Op, Mask], last_use: dict[Value, int]) -> int:
-    """The place after the run's last mask at which the fewest registers leave it."""
+    """The last place after the run's last mask at which about the fewest registers leave it.
+
+    What stays in the branch, such as a sum, can fill the gaps between its slow instructions.
+    """
     best, fewest = first, math.inf
     held: dict[Value, float] = {}
     for position in range(first, len(block_ops)):
@@ -237,8 +241,9 @@ def _end_of_run(block_ops: Sequence[Op], first: int, masks: dict[Op, Mask], last
         if _is_tile(op.result):
             held[op.result] = _registers(op.result) * (4 if op.result.dtype is bool_ else op.result.dtype.bytes)
         held = {value: size for value, size in held.items() if last_use.get(value, 0) > position}
-        if op in masks or sum(held.values()) < fewest:
-            best, fewest = position + 1, sum(held.values())
+        fewest = sum(held.values()) if op in masks else min(fewest, sum(held.values()))
+        if sum(held.values()) <= fewest + SLACK_BYTES:
+            best = position + 1
     return best
 
 

@@ -52,7 +52,8 @@ def place_shared_memory(kernel: Kernel, context: Context) -> None:
     if spare < 0:
         raise _overflow(kernel, -spare, context)
     stores = engine_stores(kernel, context.target)
-    staging = _spend(kernel, spare, [] if pinned else looped, bool(stores), context.target)
+    others = [ring for ring in rings if ring not in looped and launch.persistent and context.target.copy_engine]
+    staging = _spend(kernel, spare, [] if pinned else looped, others, bool(stores), context.target)
 
     offsets, top = _place_stages(kernel)
     for stage, offset in offsets.items():
@@ -70,13 +71,13 @@ def place_shared_memory(kernel: Kernel, context: Context) -> None:
     _explain(kernel, context)
 
 
-def _spend(kernel: Kernel, spare: int, looped: list[Ring], stages_stores: bool, target: Target) -> int:
-    """Deepens rings, and gives the bytes for staging stores: a third slot comes first, a fourth after."""
+def _spend(kernel: Kernel, spare: int, looped: list[Ring], others: list[Ring], stores: bool, target: Target) -> int:
+    """Deepens rings, and gives the bytes for staging stores, in the order in which they pay."""
 
-    def deepen(depth: int, keep: int = 0) -> None:
+    def deepen(rings: list[Ring], depth: int, keep: int = 0) -> None:
         nonlocal spare
         for level in range(2, depth + 1):
-            shallow = [ring for ring in looped if ring.depth < level]
+            shallow = [ring for ring in rings if ring.depth < level]
             cost = sum(field_offsets(ring)[-1] for ring in shallow)
             if cost > spare - keep:
                 break
@@ -84,13 +85,15 @@ def _spend(kernel: Kernel, spare: int, looped: list[Ring], stages_stores: bool, 
             for ring in shallow:
                 ring.depth += 1
 
-    deepen(3 if len(looped) == 1 else 2)
+    deepen(looped, 3 if len(looped) == 1 else 2)
     buffer = kernel.warps * CHUNK_BYTES
-    staging = min(spare // buffer, 2) * buffer if stages_stores else 0
+    staging = min(spare // buffer, 2) * buffer if stores else 0
     spare -= staging
     # One group leaves registers for a second block, which hides this one's epilogue.
     half = (target.shared_bytes + _RESERVED) // 2
-    deepen(_DEEPEST if target.copy_engine else 4, keep=half if kernel.warps <= GROUP_WARPS and spare >= half else 0)
+    keep = half if kernel.warps <= GROUP_WARPS and spare >= half else 0
+    deepen(others, 2, keep)  # so that the next program's first loads need not wait for this one
+    deepen(looped, _DEEPEST if target.copy_engine else 4, keep)
     return staging
 
 
