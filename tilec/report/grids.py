@@ -57,7 +57,7 @@ def _corner(layout: Layout, rows: int, columns: int) -> str:
     warps, lanes, registers = (_holders(layout, name, *window) for name in ("warp", "lane", "reg"))
     cells = []
     for (row, column), lane in np.ndenumerate(lanes):
-        warp, x, y = warps[row, column], column * CELL, row * 16
+        warp, x, y = int(warps[row, column]), column * CELL, row * 16
         cells.append(
             f'<rect x="{x}" y="{y}" width="{CELL - 1}" height="15" fill="{_colour(warp, int(lane))}">'
             f"<title>warp {warp}, lane {lane}, register {registers[row, column]}</title></rect>"
