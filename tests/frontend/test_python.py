@@ -149,6 +149,24 @@ def test_an_unrolled_loop_may_be_left_at_run_time(run):
     assert_same(y, [3201, 54])
 
 
+@pytest.mark.parametrize(
+    "start, stop, step",
+    [(-(2**63), 2**63 - 1, 2**62), (2**63 - 1, -(2**63), -(2**63)), (5, -(2**63), 1), (-5, 2**63 - 1, -1), (0, 7, 3)],
+)
+def test_a_range_with_64_bit_bounds_does_not_wrap(run, start, stop, step):
+    @tile.kernel
+    def walk(y: Out[3, i64], start: i64, stop: i64, step: i64, *, STEP):
+        for _ in tile.grid(1):
+            y[0], y[1] = len(range(start, stop, step)), len(range(start, stop, STEP))
+            y[2] = 0
+            for i in range(start, stop, step):
+                y[2] = i
+
+    y, expected = poisoned(3, np.int64), range(start, stop, step)
+    run(walk, y, start, stop, step, STEP=step)
+    assert y.tolist() == [len(expected), len(expected), expected[-1] if expected else 0]
+
+
 def test_builtins_on_run_time_values(run):
     @tile.kernel
     def apply(x: In[N], y: Out[8], a: i32, f: f32):

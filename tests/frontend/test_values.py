@@ -27,6 +27,7 @@ def test_the_type_of_each_result(run):
             assert (t @ t).dtype == t.sum().dtype == t.cumsum(0).dtype == f32 and t.max().dtype == bf16
             assert (t.to(i8) @ t.to(i8)).dtype == (t > 0).sum().dtype == t.argmax().dtype == i32
             assert (t.to(f64) @ t.to(f64)).dtype == f64 and (t.to(e4m3) @ t.to(e5m2)).dtype == f32
+            assert tile.full(2, byte, f32).dtype == f32
             assert int(half).dtype == i64 and float(byte).dtype == f32 and tile.arange(2).dtype == i32
             assert (i8.min, u8.max, f16.max, e4m3.max, tile.u3.bits) == (-128, 255, 65504, 448, 3)
             assert tile.float_type(2, 1).max == 6 and t.shape == (2, 2) and t[:, None].shape == (2, 1, 2)

@@ -38,7 +38,8 @@ def leaves(walk: Walk, value: Any) -> list[Any]:
     """What a nest of tuples holds. Every nest is counted here when it is made, so other walks over it are bounded."""
     if not isinstance(value, tuple):
         return [value]
-    found, stack, count = [], [value], 0
+    found: list[Any] = []
+    stack, count = [value], 0
     while stack:
         items = stack.pop()
         count += len(items)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import difflib
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn
@@ -91,7 +92,7 @@ def _name(frame: Frame, node: ast.Name) -> Any:
         value = captures.cell((function.__closure__ or ())[code.co_freevars.index(name)])
     else:
         value = captures.name(function.__globals__, name)
-        value = function.__builtins__.get(name, MISSING) if value is MISSING else value
+        value = getattr(builtins, name, MISSING) if value is MISSING else value
     if value is MISSING:
         close = difflib.get_close_matches(name, [*frame.variables, *function.__globals__], 1)
         fail(f"`{name}` is not defined", f"Did you mean `{close[0]}`?" if close else "Define it, or import it.")
@@ -165,7 +166,8 @@ def _formatted(frame: Frame, node: ast.FormattedValue) -> str:
 
 
 def _call(frame: Frame, node: ast.Call) -> Any:
-    function, args, keywords = evaluate(frame, node.func), _sequence(frame, node.args), {}
+    function, args = evaluate(frame, node.func), _sequence(frame, node.args)
+    keywords: dict[str, Any] = {}
     for keyword in node.keywords:
         value = evaluate(frame, keyword.value)
         keywords |= {keyword.arg: value} if keyword.arg else dict(python(frame.walk, dict.items, value))

@@ -23,6 +23,7 @@ from tilec.language.values import (
     common_axes,
     common_type,
     constant_int,
+    converted,
     describe,
     for_destination,
     padded,
@@ -65,7 +66,7 @@ def fitted(tile: Tile, axes: Axes, what: str) -> tuple[Tile, Axes]:
 
 def full(shape: Any, value: Any, dtype: DType | None = None) -> Tile:
     """A tile of one value. The shape is an int, a span, or a tuple of those: `tile.full((m, D), -inf, f32)`."""
-    return broadcast_to(value if dtype is None else for_destination(value, as_dtype(dtype), "filled"), shape)
+    return broadcast_to(value if dtype is None else converted(value, as_dtype(dtype)), shape)
 
 
 def zeros(shape: Any, dtype: DType = f32) -> Tile:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from tilec.dtypes import i64
-from tilec.ir.ops import Iota, Live, Processors
+from tilec.dtypes import i64, u64
+from tilec.ir.ops import Iota, Live, Load, Processors, Scalar
 from tilec.language import limits
 from tilec.language.mathematics import cdiv, maximum, minimum, where
 from tilec.language.tracing import LimitError, current, emit, fail
@@ -60,8 +60,24 @@ def _offset(start: Index, trip: Index, step: Index) -> Index:
     return distance if start == 0 else start + distance
 
 
+def _may_be_huge(bound: Index) -> bool:
+    """Whether it is a large constant, or 64 bits straight from the user. Sums of sizes stay far from wrapping."""
+    return abs(bound) >= 2**61 if isinstance(bound, int) else isinstance(bound.value.producer, (Scalar, Load))
+
+
+def _unsigned_trip_count(start: Tile, stop: Tile, step: Tile) -> Tile:
+    low, high = where(step > 0, start, stop), where(step > 0, stop, start)
+    trips = ((high - low).to(u64) - 1) // where(step > 0, step, -step).to(u64) + 1
+    return where((low < high) & step.differs(0), minimum(trips, i64.max).to(i64), 0)
+
+
 def _trip_count(start: Index, stop: Index, step: Index) -> Index:
     """At most zero if there are no trips."""
+    wide = [_may_be_huge(bound) for bound in (start, stop, step)]
+    if any(wide) and (wide[2] or not isinstance(step, int)):
+        return _unsigned_trip_count(as_index(start, "a start"), as_index(stop, "a stop"), as_index(step, "a step"))
+    if any(wide) and start != 0 and isinstance(step, int):  # Bounds that are far out of order must not wrap round.
+        stop = maximum(stop, start) if step > 0 else minimum(stop, start)
     length = stop if start == 0 else stop - start
     if isinstance(length, int) or not isinstance(step, int) or step <= 0:
         return cdiv(length, step)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 from tilec.dtypes import DType, bf16, bool_, f16, f32, f64, i32, i64, u32, u64
 from tilec.ir.core import Value
@@ -31,6 +31,7 @@ from tilec.language.values import (
     with_rank,
 )
 
+ATOMIC_KINDS = ("add", "max", "min", "exchange", "cas")
 ATOMIC_TYPES = (i32, u32, i64, u64, f32)
 
 
@@ -38,7 +39,7 @@ ATOMIC_TYPES = (i32, u32, i64, u64, f32)
 class Place(Traced):
     """`t.at[...]`: elements of a tensor, named but not yet touched."""
 
-    members = ("load", "store", "atomic_add", "atomic_max", "atomic_min", "atomic_exchange", "atomic_cas")
+    members: ClassVar[tuple[str, ...]] = ("load", "store", *(f"atomic_{kind}" for kind in ATOMIC_KINDS))
 
     name: str
     tensor: Value

@@ -6,7 +6,7 @@ import math
 import reprlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any, ClassVar, NoReturn
 
 from tilec import numerics
 from tilec.dtypes import DType, bool_, f32, f64, i32, i64, promote
@@ -21,7 +21,7 @@ NUMBERS = (bool, int, float)
 class Traced:
     """Something that exists only while the kernel runs, so that Python cannot compute with it."""
 
-    members: tuple[str, ...] = ()  # the attributes that a kernel may use
+    members: ClassVar[tuple[str, ...]] = ()  # the attributes that a kernel may use
 
 
 def _operator(kind: str, reflected: bool = False) -> Callable[[Tile, Any], Tile]:
