@@ -101,6 +101,8 @@ def compare(text, launch, target="sm_90a", forwards=False):
             tensors = {key: arguments[key].view(dtypes.from_numpy(arguments[key].dtype).carrier) for key in memory}
             interpret(parsed, tensors, module["DIMS"] | arguments, seed, processors=1 + seed % 3)
             expect_same(got, expected)
+        stage = "assembler"
+        assert compiled.binary
         stage = "engine"
         got = fresh(module, forwards)
         launch(kernel, *got[0].values())

@@ -31,8 +31,9 @@ def value(w, axes, dtype, depth, limit=inf):
     known = [v for v in w.variables if (v.axes, v.dtype) == (axes, dtype)]
     if known and w.chance(0.15 if depth > 0 else 0.5):
         made = w.rng.choice(known)
+    makers = [(function, weight * (8 if function.__name__ in w.favoured else 1)) for function, weight in MAKERS]
     while made is None:
-        function = w.rng.choices(*zip(*MAKERS))[0] if depth > 0 and w.names < 150 else w.pick(load, load, load, leaf)
+        function = w.rng.choices(*zip(*makers))[0] if depth > 0 and w.names < 150 else w.pick(load, load, load, leaf)
         made = function(w, axes, dtype, depth - 1)
     return tame(w, made, limit)
 
@@ -77,10 +78,16 @@ def stored_as(w, axes, dtype, data):
     if w.integers and w.chance(0.6):
         name, dim = w.rng.choice(w.integers)
         sizes, indices = [dim], [name if w.chance(0.8) else w.pick(f"{name} // 2", f"{name} - 1", f"{name} + 1")]
-    gathered = w.rng.randrange(len(axes)) if axes and w.chance(0.04 if w.tidy else 0.2) else None
+    gathered = w.rng.randrange(len(axes)) if axes and w.chance(0.12 if w.tidy else 0.2) else None
     for at, axis in enumerate(axes):
         size, index = axis.dim or axis.size, axis.name if axis.dim else ":"
-        if at == gathered:
+        if at == gathered and w.chance(0.3):
+            page = w.pick(1, 8, 16, 16, 24, 64)
+            table = w.tensor("In", [f"({size}) // {page} + 1"], "i32", "indices")
+            sizes.append("38")
+            indices.append(f"{table}[{axis.index} // {page}]")
+            size, index = str(page), f"{axis.index} % {page}"
+        elif at == gathered:
             table = w.tensor("In", [size], w.pick("i32", "i64"), "indices")
             index = w.pick(f"{table}[{index}]", f"{axis.index} // {w.pick(2, 3, 8, 32)}", f"{size} - 1 - {axis.index}",
                            f"{axis.index} * 2", f"{axis.index} % 5", f"{axis.index} + 8")  # fmt: skip

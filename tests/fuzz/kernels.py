@@ -4,7 +4,7 @@ from contextlib import ExitStack, contextmanager
 
 from .expressions import operand, operand_type, part_of, product_text, tame, value
 from .statements import carried, counted_loop, epilogue, finish, leave_early, span_loop, store
-from .writer import MOST_TRIPS, TAME, Axis, Writer, elements
+from .writer import MOST_TRIPS, TAME, Axis, Writer, elements, plain
 
 
 @contextmanager
@@ -113,9 +113,41 @@ def chained_products(w):
         epilogue(w, result)
 
 
+def carried_operand(w):
+    """A loop whose accumulator is also a factor, and which stores in each trip."""
+    w.tidy, w.room, factors = True, 128 * 64, w.pick("f16", "bf16")
+    with grid(w, 1, 128) as (e,):
+        d = w.plain_axis(64)
+        state = carried(w, (d, e), "f32", 2**14)
+        with span_loop(w, 64) as t:
+            q, k, v = (operand(w, axes, factors, w.pick(0, 0, 0, 1)) for axes in ((t, d), (t, d), (t, e)))
+            if grows_first := w.chance(0.3):
+                w.emit(f"{state} += {k}.T @ {v}")
+            result = w.assign(f"{q} @ {tame(w, state)}.to({factors})", (t, e), "f32", 2**10)
+            if w.chance(0.6):
+                scores = tame(w, w.assign(f"{q} @ {k}.pad(0).T", (t, plain(t.size, t.capacity)), "f32", 2**10))
+                result = w.assign(f"{result} + {scores}.to({factors}) @ {v}.pad(0, axis=0)", (t, e), "f32", 2**11)
+            epilogue(w, result)
+            if not grows_first:
+                w.emit(f"{state} = {state}{w.pick('', ' * -1')} + {k}.T @ {v}")
+        store(w, state)
+
+
+def products_anywhere(w):
+    """Products in nested and successive loops, in branches, and under any other op."""
+    w.tidy, w.room, w.favoured = True, w.pick(64 * 64, 128 * 64), ("product", "looped")
+    with grid(w, w.pick(1, 2), 128) as spans:
+        axes = spans if len(spans) == 2 else [*spans, w.plain_axis(w.room // elements(spans))]
+        for _ in range(w.pick(1, 1, 2)):
+            finish(w, w.rng.sample(axes, 2), w.pick(2, 2, 3), "f32")
+
+
+PLOTS = [*[anything, one_product, anything, chained_products, products_anywhere] * 2, carried_operand]
+
+
 def generate(seed):
     w = Writer(seed)
-    plot = [anything, one_product, anything, chained_products, anything][seed % 5]
+    plot = PLOTS[seed % len(PLOTS)]
     plot(w)
     choices = {"warps": (1, 2, 3, 4, 8, 12) if plot is anything else (4, 8, 8, 12)}
     if plot is not anything:

@@ -8,7 +8,7 @@ from .writer import EXACT, MOST_TRIPS, TAME, Axis, Variable, shape
 
 
 def trips(w):
-    return w.pick(0, 1, 1, 2, 2, 2, 3, 3, 4, 5, MOST_TRIPS) if w.loops == 0 else w.pick(0, 1, 2, 2, 3)
+    return 0 if w.chance(0.04) else w.pick(1, 2, 2, 3) if w.loops else w.pick(1, 2, 2, 3, 3, 4, 5, MOST_TRIPS)
 
 
 def program_scalar(w):
@@ -51,7 +51,7 @@ def span_loop(w, most):
 
 @contextmanager
 def counted_loop(w):
-    name, dim = w.name("i"), w.dim(trips(w))
+    name, dim = w.name("j"), w.dim(trips(w))
     count = w.pick(dim, dim, program_scalar(w), str(w.pick(1, 2, 3)))
     ranges = [count, count, f"{count} - 1, -1, -1", f"1, {count}, {w.scalar('i32', w.pick(0, 1, 2))}"]
     counting = f"{name} = {w.scalar('i64', -1)}\nwhile {name} + 1 < {count}:\n    {name} += 1"
@@ -137,7 +137,8 @@ def store(w, x):
         axis = x.axes[at]
         moved = [f"{axis.name} + {w.pick(1, 8)}", f"{axis.name} - {w.pick(1, 8)}"] if axis.dim else []
         indices[at] = w.pick(f"{sizes[at]} - 1 - {axis.index}", f"{axis.index} * 2", f"{axis.index} ^ 1", *moved)
-    tensor = w.tensor("Out", sizes, w.rng.choice(FLOATS) if x.dtype in EXACT and w.chance(0.4) else x.dtype, "unset")
+    dtype = w.rng.choice([*FLOATS, *["f16", "bf16"] * 3 * w.tidy]) if x.dtype in EXACT and w.chance(0.6) else x.dtype
+    tensor = w.tensor("Out", sizes, dtype, "unset")
     text = f"{w.subscript(tensor, indices)} = {x}"
     if w.chance(0.12):
         w.emit(f"{w.subscript(f'{tensor}.at', indices)}.store({x}, mask={part_of(w, x.axes, 'bool_', 1)[0]})", text)

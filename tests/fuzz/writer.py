@@ -71,6 +71,7 @@ class Writer:
         self.identity = []  # (span or None, index, extent): together, these tell programs apart
         self.loops = self.names = 0
         self.tidy = False  # mostly aligned tensors and sizes that suit tensor cores, which take the fast road
+        self.favoured = ()  # names of the makers to choose far more often
         self.room = 4096  # elements in a tile
 
     def chance(self, probability):
@@ -116,7 +117,7 @@ class Writer:
     def tiled_dim(self, capacity, tiles):
         """A dim of that many tiles, the last of them often partial."""
         length = capacity * tiles - (self.rng.randrange(capacity) if tiles and self.chance(0.65) else 0)
-        return self.dim(min(-(-length // 8) * 8, capacity * tiles) if self.tidy and self.chance(0.7) else length)
+        return self.dim(min(-(-length // 16) * 16, capacity * tiles) if self.tidy and self.chance(0.7) else length)
 
     def scalar(self, dtype, value):
         name = self.name("s")
@@ -126,7 +127,7 @@ class Writer:
     def tensor(self, access, sizes, dtype, data, stale=None):
         rank, aligned = len(sizes), 16 // dtypes.BY_NAME[dtype].bytes
         storage = {} if data == "small" else {"data": data}
-        if rank > 1 and self.chance(0.35):
+        if rank > 1 and self.chance(0.15 if self.tidy and access != "In" else 0.35):
             order = [rank - 2, rank - 1, *reversed(range(rank - 2))]
             storage["order"] = order if self.chance(0.7) else self.rng.sample(order, rank)
         if self.chance(0.9 if self.tidy else 0.5):
