@@ -106,7 +106,7 @@ class Device:
             WAVE_REGISTERS // (threads * (len(program.registers) + 1)),
             WAVE_CLOCK_ENTRIES * program.lanes // (4 * threads * threads * program.cluster),
         )
-        return -(-max(fitting, self.processors) // program.cluster) * program.cluster
+        return -(-max(fitting, min(self.processors, LARGEST_CLUSTER)) // program.cluster) * program.cluster
 
     def _check(
         self, program: Program, grid: tuple[int, ...], threads: int, shared_bytes: int, parameters: Sequence[bytes]

@@ -70,11 +70,12 @@ class GlobalMemory:
     def where(self, address: int) -> str:
         regions = [region for arena in self.arenas for region in arena.regions]
         distances = [max(region.low - address, address - region.high + 1, 0) for region in regions]
-        if not regions or min(distances) > 1 << 32:
+        nearest = min(distances, default=1 << 64)
+        if nearest > 1 << 32:
             return f"address {address % 2**64:#x}"
         owners = [region for region in regions if region.holds(np.array([address]))[0]]
-        region = owners[0] if owners else regions[int(np.argmin(distances))]
-        if owners or min(distances):
+        region = owners[0] if owners else regions[distances.index(nearest)]
+        if owners or nearest:
             extent = "" if owners else f", which spans {region.high - region.low} bytes"
             return f"byte {address - region.address} of `{region.name}`{extent}"
         return f"byte {address - region.address} of `{region.name}`, in a gap between its elements"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -101,7 +101,7 @@ class Decoder:
         step = builder(self, *operands)
         if self.guarded:
             onward = site + 1 if site + 1 in self.program.joins else None
-            step = _guarded(step, guard, bool(statement.guard), self.written, onward)
+            step = partial(_guarded, step, guard, bool(statement.guard), self.written, onward)
         if site in self.returns:
             self.free += self.returns.pop(site)
         return step
@@ -172,65 +172,61 @@ class Decoder:
         return len(self.program.registers) - 1
 
 
-def _guarded(step: Step, guard: int, negated: bool, written: list[int], onward: int | None) -> Step:
-    def run(strand: Strand, registers: Registers) -> Any:
-        passes, everyone = cast(registers[guard], PRED), strand.lanes
-        if not passes.ndim:
-            return step(strand, registers) if bool(passes) != negated else onward
-        lanes = everyone.geometry.subset(everyone.mask > passes if negated else everyone.mask & passes)
-        if lanes.count == everyone.count:
-            return step(strand, registers)
-        if not lanes.count:
-            return onward
-        before = [registers[slot] for slot in written]
-        strand.lanes = lanes
-        signal = step(strand, registers)
-        strand.lanes = everyone
-        if isinstance(signal, Wait):
-            signal.ready = signal.ready | (everyone.mask > lanes.mask)
-            return signal
-        for slot, old in zip(written, before):
-            if registers[slot] is not old:
-                registers[slot] = blend(lanes.mask, registers[slot], old)
-        return Fork(lanes, signal) if signal is EXIT or type(signal) is int else signal
-
-    return run
+def _guarded(
+    step: Step, guard: int, negated: bool, written: list[int], onward: int | None, strand: Strand, registers: Registers
+) -> Any:
+    passes, everyone = cast(registers[guard], PRED), strand.lanes
+    if not passes.ndim:
+        return step(strand, registers) if bool(passes) != negated else onward
+    lanes = everyone.geometry.subset(everyone.mask > passes if negated else everyone.mask & passes)
+    if lanes.count == everyone.count:
+        return step(strand, registers)
+    if not lanes.count:
+        return onward
+    before = [registers[slot] for slot in written]
+    strand.lanes = lanes
+    signal = step(strand, registers)
+    strand.lanes = everyone
+    if isinstance(signal, Wait):
+        signal.ready = signal.ready | (everyone.mask > lanes.mask)
+        return signal
+    for slot, old in zip(written, before):
+        if registers[slot] is not old:
+            registers[slot] = blend(lanes.mask, registers[slot], old)
+    return Fork(lanes, signal) if signal is EXIT or type(signal) is int else signal
 
 
 def pure(function: Function, *dtypes: np.dtype) -> Builder:
-    """An instruction whose first operand gets `function` of the others. Most time goes here, so `cast` is inlined."""
+    """An instruction whose first operand gets `function` of the others.
 
-    def one(decoder: Decoder, result: str, first: str) -> Step:
-        (ta,) = dtypes
-        a, d = decoder.source(first, ta), decoder.target(result)
+    Most steps are these, so they inline `cast`, and are partials: a closure's cells would burden the garbage collector.
+    """
+    run = _RUNNERS.get(len(dtypes), _run_any)
 
-        def run(strand: Strand, r: Registers) -> None:
-            x = r[a]
-            r[d] = function(x if x.dtype is ta else cast(x, ta))
+    def build(decoder: Decoder, result: str, *operands: str) -> Step:
+        if len(operands) != len(dtypes):
+            raise ValueError(operands)
+        sources = tuple(map(decoder.source, operands, dtypes))
+        return partial(run, function, dtypes, sources, decoder.target(result))
 
-        return run
+    return build
 
-    def two(decoder: Decoder, result: str, first: str, second: str) -> Step:
-        ta, tb = dtypes
-        a, b, d = decoder.source(first, ta), decoder.source(second, tb), decoder.target(result)
 
-        def run(strand: Strand, r: Registers) -> None:
-            x, y = r[a], r[b]
-            r[d] = function(x if x.dtype is ta else cast(x, ta), y if y.dtype is tb else cast(y, tb))
+def _run_one(function: Function, dtypes: tuple, sources: tuple, target: int, strand: Strand, r: Registers) -> None:
+    x, (dtype,) = r[sources[0]], dtypes
+    r[target] = function(x if x.dtype is dtype else cast(x, dtype))
 
-        return run
 
-    def many(decoder: Decoder, result: str, *operands: str) -> Step:
-        sources = [(decoder.source(word, dtype), dtype) for word, dtype in zip(operands, dtypes, strict=True)]
-        d = decoder.target(result)
+def _run_two(function: Function, dtypes: tuple, sources: tuple, target: int, strand: Strand, r: Registers) -> None:
+    x, y, (first, second) = r[sources[0]], r[sources[1]], dtypes
+    r[target] = function(x if x.dtype is first else cast(x, first), y if y.dtype is second else cast(y, second))
 
-        def run(strand: Strand, r: Registers) -> None:
-            r[d] = function(*[cast(r[slot], dtype) for slot, dtype in sources])
 
-        return run
+def _run_any(function: Function, dtypes: tuple, sources: tuple, target: int, strand: Strand, r: Registers) -> None:
+    r[target] = function(*map(cast, map(r.__getitem__, sources), dtypes))
 
-    builders: dict[int, Builder] = {1: one, 2: two}
-    return builders.get(len(dtypes), many)
+
+_RUNNERS = {1: _run_one, 2: _run_two}
 
 
 def nothing(decoder: Decoder, *operands: Operand) -> Step:

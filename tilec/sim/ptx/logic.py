@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -218,15 +218,12 @@ def _test(opcode: Opcode) -> Builder:
 def _select(opcode: Opcode) -> Builder:
     dtype = DTYPES[opcode.type(*BITS, *INTEGERS, "f32", "f64")]
 
+    def run(a: int, b: int, c: int, d: int, strand: Strand, r: Registers) -> None:
+        r[d] = np.where(cast(r[c], PRED), _movable(r[a], dtype), _movable(r[b], dtype))
+
     def build(decoder: Decoder, result: str, first: str, second: str, condition: str) -> Step:
         a, b, c = decoder.source(first, dtype), decoder.source(second, dtype), decoder.source(condition, PRED)
-        d = decoder.target(result)
-
-        def run(strand: Strand, r: Registers) -> None:
-            x, y = _movable(r[a], dtype), _movable(r[b], dtype)
-            r[d] = np.where(cast(r[c], PRED), x, y)
-
-        return run
+        return partial(run, a, b, c, decoder.target(result))
 
     return build
 
@@ -264,17 +261,15 @@ def _move(opcode: Opcode) -> Builder:
 
         return run
 
+    def copy(a: int, d: int, strand: Strand, r: Registers) -> None:
+        value = r[a]
+        r[d] = garbage(dtype) if value is UNWRITTEN else cast(value, value.dtype)
+
     def build(decoder: Decoder, result: Operand, source: Operand) -> Step:
         if isinstance(source, list):
             return pack(decoder, result, source)
         if isinstance(result, list):
             return unpack(decoder, result, source)
-        a, d = decoder.source(source, dtype), decoder.target(result)
-
-        def run(strand: Strand, r: Registers) -> None:
-            value = r[a]
-            r[d] = garbage(dtype) if value is UNWRITTEN else cast(value, value.dtype)
-
-        return run
+        return partial(copy, decoder.source(source, dtype), decoder.target(result))
 
     return build
