@@ -58,15 +58,15 @@ def _attention(
 _unpaired = _attention.with_options(cluster=1)
 
 
-def _tile_sizes(head: int, queries: int, causal: bool) -> tuple[int, int]:
-    """Queries and keys a step: as many as the registers and shared memory hold."""
+def _tile_sizes(head: int, queries: int, keys: int, causal: bool) -> tuple[int, int]:
+    """Queries and keys a step: about as many as registers and shared memory hold, and fewer where edges would cost."""
     if queries <= 64:
         return 64, 128 if head <= 128 else 64
     if head <= 64:
-        return 192, 128
+        return 192, 96 if causal and keys <= 4096 else 128
     if head <= 128:
-        return 128, 128 if causal else 176
-    return 128, 112 if head <= 192 else 80
+        return 128, 128
+    return 128, 112 if head <= 192 else 64 if keys <= 4096 else 80
 
 
 def attention(
@@ -102,8 +102,8 @@ def attention(
     scale = head**-0.5 if scale is None else scale
     out = allocate(q, (*rows, value_head), dtype) if out is None else out
     lse = allocate(q, rows, f32) if return_lse else None
-    bm, bn = _tile_sizes(max(head, value_head), rows[2], causal)
+    bm, bn = _tile_sizes(max(head, value_head), rows[2], arrays["k"].shape[2], causal)
     positive = isinstance(scale, int | float) and 1e-30 < scale < 1e30
-    kernel = _unpaired if rows[2] <= 3 * bm else _attention
+    kernel = _unpaired if -(-rows[2] // bm) % 2 else _attention  # an odd tile would pair with an idle block
     kernel(q, k, v, out, lse, scale, causal=bool(causal), modify=modify, POSITIVE=positive, BM=bm, BN=bn)
     return (out, lse) if return_lse else out

@@ -71,7 +71,7 @@ def matmul(a: Any, b: Any, *, tf32: bool = False, out: Any = None) -> Any:
         raise ArgumentError(f"`tf32=True` is for f32 operands, not {left.dtype}")
     if min(len(left.shape), len(right.shape)) < 2:
         raise ArgumentError(f"`a` and `b` need at least two axes, and have shapes {left.shape} and {right.shape}")
-    pairs = list(zip_longest(left.shape[-3::-1], right.shape[-3::-1], fillvalue=1))[::-1]
+    pairs = list(zip_longest(left.shape[:-2][::-1], right.shape[:-2][::-1], fillvalue=1))[::-1]
     if any(x != y and 1 not in (x, y) for x, y in pairs):
         raise ArgumentError(f"the batch axes of `a` and `b` do not broadcast: {left.shape} and {right.shape}")
     shape = (*(y if x == 1 else x for x, y in pairs), left.shape[-2], right.shape[-1])
@@ -79,13 +79,14 @@ def matmul(a: Any, b: Any, *, tf32: bool = False, out: Any = None) -> Any:
         out = allocate(a, shape, left.dtype)
     elif (given := describe("out", out).shape) != shape:
         raise ArgumentError(f"`out` must have the shape {shape}, not {given}")
-    sizes = _tile_sizes(prod(shape[:-2]), *shape[-2:], left.dtype, bool(tf32))
+    sizes = _tile_sizes(prod(shape[:-2]), shape[-2], shape[-1], left.dtype, bool(tf32))
     kernel = _kernel(len(left.shape) - 2, len(right.shape) - 2)
-    (_unpaired(kernel) if shape[-2] <= sizes["BM"] else kernel)(a, b, out, **sizes)
+    rows = -(-shape[-2] // sizes["BM"])
+    (_unpaired(kernel) if rows % 2 and rows < 8 else kernel)(a, b, out, **sizes)
     return out
 
 
 @cache
 def _unpaired(kernel: Any) -> Any:
-    """With one row of tiles, the second block of each cluster would have nothing to do."""
+    """With few rows of tiles, an odd one would leave too many blocks of clusters idle."""
     return kernel.with_options(cluster=1)

@@ -19,6 +19,7 @@ from tilec.passes.context import Context
 from tilec.passes.dependence import spread
 from tilec.passes.places import inner_axis
 from tilec.passes.products import count_warps, split_of, warps_down
+from tilec.passes.residence import resident_operands
 from tilec.passes.simplify import remove_dead
 from tilec.targets.fragments import GROUP_WARPS, STEP_BYTES, GroupSplit, round_up
 
@@ -37,7 +38,7 @@ def pick_instructions(kernel: Kernel, context: Context) -> None:
         dot.down = warps_down(dot, chained, kernel.warps) if dot.unit == "mma" else 1
     context.note("warps", f"{kernel.warps} compute" + " (pinned)" * bool(pinned), warps=kernel.warps)
     if dots:
-        _stage_operands(kernel)
+        _stage_operands(kernel, resident_operands(kernel, context.target))
         remove_dead(kernel)
     for dot in dots:
         context.note("product", _describe(dot, kernel.warps), dot.location, unit=dot.unit)
@@ -86,14 +87,14 @@ class _Use:
     panel: int  # a panel's bytes must divide this
 
 
-def _stage_operands(kernel: Kernel) -> None:
+def _stage_operands(kernel: Kernel, resident: set[Dot]) -> None:
     home = {value: block for block in _blocks(kernel.body) for value in _defined(block)}
     uses: dict[Value, dict[int, list[_Use]]] = defaultdict(lambda: defaultdict(list))
     for dot in kernel.body.walk():
         if isinstance(dot, Dot):
             for side in "ab":
                 tile, transposed = _untransposed(getattr(dot, side))
-                if side == "b" or transposed or not _stays_in_registers(dot, home, kernel.warps):
+                if side == "b" or transposed or not (dot in resident or _stays_in_registers(dot, home, kernel.warps)):
                     inner, use = _need(dot, side, tile, transposed, kernel.warps)
                     uses[tile][inner].append(use)
     for block in list(_blocks(kernel.body)):

@@ -92,7 +92,8 @@ class _Opener:
     def plan(self, load: Load, in_product_loop: bool) -> _Fetch | None:
         stages = [op for op in self.users[load.result] if isinstance(op, Stage)]
         large = len(load.shape) == 2 and prod(load.shape) * load.result.dtype.bytes >= _SMALLEST_READ
-        if not stages and not (in_product_loop and large):
+        multiplied = any(isinstance(op, Dot) and op.a is load.result for op in self.users[load.result])
+        if not stages and not multiplied and not (in_product_loop and large):
             return None
         try:
             return self.fetch(load, stages)

@@ -69,9 +69,9 @@ def load(
         return None
     found: dict[Coordinates, Reg] = {}
     for group, address in _instructions(frame, tile, layout, fragments, held):
-        words = [emit.variable(u32) for _ in group]
+        words = [emit.fresh(u32) for _ in group]
         opcode = f"ldmatrix.sync.aligned.m8n8.x{len(group)}{fragments.suffix}.shared.b16"
-        emit.effect(opcode, words, address, writes=words)
+        emit.effect(opcode, words, address)
         for at, word in zip(group, words):
             found.update(zip(fragments.word(at), emit.unpack([word], tile.type.dtype, fragments.length)))
     return found

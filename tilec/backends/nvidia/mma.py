@@ -67,5 +67,6 @@ def _dot(frame: PtxFrame, op: Dot) -> None:
             for block in range(split.blocks)[:: -1 if piece % 2 else 1]:
                 at = 4 * (block * split.pieces + piece)
                 operands = a_words[4 * block :][:4], b_words[2 * piece :][:2], totals[at : at + 4]
-                totals[at : at + 4] = emit.pure_vector(opcode, dtype, 4, operands)
+                totals[at : at + 4] = [emit.fresh(dtype) for _ in range(4)]
+                emit.instruction(opcode, operands, results=totals[at : at + 4])
     frame[op.result] = totals
