@@ -41,8 +41,9 @@ COSTS = {
         shared_byte=1,
         barrier=28,
         ring_wait=41,
-        load_latency=305,
-        copy_latency=1266,  # twice what an idle chip takes from L2: an allowance for a busy one
+        # Both are twice what an idle chip takes from L2, as an allowance for a busy one.
+        load_latency=610,
+        copy_latency=1266,
         product_column=0.5,
         product_issue=0.1,
         product_queue=6.4,

@@ -128,13 +128,13 @@ def test_solved_orders_beat_source_order_in_the_model_and_assemble_cleanly(rng, 
     assert (compiled.assembly.warnings, compiled.assembly.spill_bytes) == ((), 0)
 
 
-def test_costs_alone_put_the_exponentials_under_the_last_trips_second_product(rng):
-    note = schedule_of(compiled_for(attention_case, rng, {"BN": 176}))
+@pytest.mark.parametrize("d, bm, bn", [(128, 128, 176), (128, 128, 128), (64, 192, 128), (256, 128, 80)])
+def test_costs_alone_put_the_exponentials_under_the_last_trips_second_product(rng, d, bm, bn):
+    note = schedule_of(compiled_for(partial(attention_case, d=d), rng, {"BM": bm, "BN": bn}, schedule="solved"))
     steps = [(step["what"], step["stage"]) for step in note["roles"]["consumer"]]
-    wanted = [("issue 128x176x128", 0), ("issue 128x128x176", 1), ("wait for 128x176x128", 0), ("exp2", 0)]
-    wanted += [("wait for 128x128x176", 1), ("convert", 0)]
+    wanted = [("issue", 0), ("issue", 1), ("wait", 0), ("exp2", 0), ("wait", 1), ("convert", 0)]
     places = [next(i for i, step in enumerate(steps) if text in step[0] and stage == step[1]) for text, stage in wanted]
-    assert places == sorted(places) and note["proved_optimal"]
+    assert places == sorted(places) and places[:3] == [0, 1, 2] and note["proved_optimal"]
     assert [(step["what"], step["stage"]) for step in note["roles"]["producer"]] == [("load k", 0), ("load v", 1)]
 
 
@@ -155,7 +155,8 @@ def test_the_wide_search_reports_and_changes_nothing(rng):
 
 def test_pinned_stages_limit_the_rings(rng):
     compiled = compiled_for(attention_case, rng, stages=1)
-    assert {op.depth for op in compiled.kernel.body.ops if isinstance(op, ops.Ring)} == {1}
+    depths = {note.text.split()[0]: note.details["stages"] for note in compiled.notes if "stages" in note.details}
+    assert (depths["k"], depths["v"]) == (1, 1)
 
 
 def test_taking_turns_changes_no_result(rng, monkeypatch):

@@ -20,7 +20,7 @@ from tilec.passes.schedule.order import Order, source_order
 from tilec.passes.schedule.pricing import price
 from tilec.passes.schedule.problem import Problem
 from tilec.passes.schedule.solver import solve
-from tilec.passes.schedule.tidying import tidied
+from tilec.passes.schedule.tidying import interruptions, tidied, uninterrupted
 from tilec.passes.schedule.timeline import play
 from tilec.passes.schedule.wide import wide_interval
 from tilec.targets.costs import costs_of
@@ -28,8 +28,10 @@ from tilec.targets.costs import costs_of
 MOST_NODES = 40
 # One warp rarely issues on every cycle. The solver works at the middle factor, and all three judge its answers.
 VECTOR_FACTORS = (1.0, 1.5, 2.0)
-# How much better an order must play than a plainer one, and how much better with turns than without.
-GAIN, TURN_GAIN = 0.03, 0.05
+# How much better an order must play than source order, than a plainer solution, and with turns than without.
+GAIN, TIE_GAIN, TURN_GAIN = 0.03, 0.01, 0.05
+# Work between two issues looks free in the model, but on the chip it costs about this many times its own length.
+INTERRUPTION = 2
 
 
 def problems_of(body: Body, kernel: Kernel, spare_bytes: int, context: Context) -> list[Problem]:
@@ -57,6 +59,7 @@ def _best(problems: Sequence[Problem], orders: Sequence[Order], gain: float) -> 
     best, shortest = orders[0], float("inf")
     for order in orders:
         cycles = sum(play(problem, order).interval for problem in problems)
+        cycles += INTERRUPTION * sum(p.tasks[node].cycles for p in problems for node in interruptions(p, order))
         if cycles < shortest * (1 - gain):
             best, shortest = order, cycles
     return best
@@ -78,8 +81,10 @@ def solved_order(
     nominal, problem, _ = problems
     if not solution.timings:
         raise Declined("no schedule fits the registers" if solution.proved else "the solver's budget ran out")
-    ties = dict.fromkeys(tidied(problem, timing.order) for timing in solution.timings)
-    order = _best(problems, [source, *filter(fits, ties)], GAIN)
+    found = [tidied(problem, timing.order) for timing in solution.timings]
+    ties = dict.fromkeys([*(tidied(problem, uninterrupted(problem, order)) for order in found), *found])
+    order = _best(problems, list(filter(fits, ties)) or [source], TIE_GAIN)
+    order = _best(problems, [source, order], GAIN)
     if order is not source:
         order = _best(problems, [order, *_with_turns(problem, order)], TURN_GAIN)
     faults = [fault for timing in solution.timings for fault in timing_faults(problem, timing)]
