@@ -19,7 +19,7 @@ from tilec.language.source import syntax_tree
 from tilec.language.specialisation import Specialisation
 from tilec.language.tensors import Tensor
 from tilec.language.tracing import ACTIVE, Trace, emit
-from tilec.language.values import Tile, as_index
+from tilec.language.values import StaticSize, Tile, as_index
 
 PYTHON_FRAMES = 8 * limits.SYNTAX_DEPTH  # what the walk needs at the deepest nesting allowed
 
@@ -62,7 +62,7 @@ def _walk_kernel(walk: Walk, definition: Definition, specialisation: Specialisat
     for name in definition.dims:
         cause = f"the dim `{name}` has no value, as every tensor that names it is None"
         walk.dims[name] = Unset(cause, "Use it only under `if x is not None`.")
-    walk.dims |= specialisation.static_dims
+    walk.dims |= {name: StaticSize(size) for name, size in specialisation.static_dims.items()}
     for name, facts in specialisation.dims.items():
         walk.dims[name] = Tile(emit(ops.Dim(name, facts.limit, facts.multiple)))
     for parameter in definition.parameters:

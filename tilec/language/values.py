@@ -18,6 +18,22 @@ Number = bool | int | float
 NUMBERS = (bool, int, float)
 
 
+def _stays_static(name: str) -> Callable[..., Any]:
+    def operator(*operands: Any) -> Any:
+        result = getattr(int, name)(*operands)
+        return StaticSize(result) if type(result) is int else result
+
+    return operator
+
+
+class StaticSize(int):
+    """A static dim, or integer arithmetic on one. Like any dim it meets an integer as i64, so offsets never wrap."""
+
+    __add__, __radd__, __sub__, __rsub__ = map(_stays_static, ("__add__", "__radd__", "__sub__", "__rsub__"))
+    __mul__, __rmul__, __mod__, __neg__ = map(_stays_static, ("__mul__", "__rmul__", "__mod__", "__neg__"))
+    __floordiv__, __lshift__, __rshift__ = map(_stays_static, ("__floordiv__", "__lshift__", "__rshift__"))
+
+
 class Traced:
     """Something that exists only while the kernel runs, so that Python cannot compute with it."""
 
@@ -324,6 +340,8 @@ def common_type(a: Any, b: Any) -> DType:
     dtype, alone = (a.dtype, default_type(b)) if isinstance(a, Tile) else (b.dtype, default_type(a))
     if alone is f32 and not dtype.is_float:
         return f32
+    if isinstance(a, StaticSize) or isinstance(b, StaticSize):
+        return (None if dtype.is_storage else promote(dtype, i64)) or dtype
     return i32 if dtype is bool_ and alone is i64 else dtype
 
 
