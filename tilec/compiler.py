@@ -18,6 +18,7 @@ from tilec.passes.context import Context
 from tilec.passes.grid import map_grid
 from tilec.passes.guards import guard_masks
 from tilec.passes.instructions import pick_instructions
+from tilec.passes.interiors import widen_interiors
 from tilec.passes.layouts import assign_layouts
 from tilec.passes.ordering import order_accesses
 from tilec.passes.places import widen_accesses
@@ -37,6 +38,7 @@ PASSES: dict[str, Callable[[Kernel, Context], None]] = {
     "widen": widen_accesses,
     "instructions": pick_instructions,
     "rings": open_rings,
+    "interiors": widen_interiors,
     "grid": map_grid,
     "layouts": assign_layouts,
     "schedule": schedule_loops,

@@ -78,7 +78,14 @@ def _vector(access: Access, facts: Facts) -> int:
     assert unit is not None and inner is not None
     start, size, live = access.starts[unit], tensor_op(access).sizes[unit], access.lives[inner]
     inside = facts.range(start)[1] + access.shape[inner] <= facts.range(size)[0]
-    ends = [facts.multiple(start), access.shape[inner], 0 if inside else facts.multiple(size)]
+    ends = facts.multiple(start), 0 if inside else facts.multiple(size), facts.multiple(live) if live else 0
+    return gcd(interior_vector(access, facts), *ends)
+
+
+def interior_vector(access: Access, facts: Facts) -> int:
+    """The vector of a place with aligned rows, if it starts on one and no edge cuts it."""
+    inner = inner_axis(access)
+    assert inner is not None
     tiles: list[Value] = [tile for tile in (*access.starts, access.mask) if tile and tile.shape]
     equal = [facts.runs(tile, inner)[1] for tile in tiles if tile.shape[inner] > 1]
-    return gcd(VECTOR_BYTES // access.tensor.dtype.bytes, *ends, *equal, facts.multiple(live) if live else 0)
+    return gcd(VECTOR_BYTES // access.tensor.dtype.bytes, access.shape[inner], *equal)

@@ -1,0 +1,101 @@
+"""The corners that the compiler's own choices make."""
+
+import numpy as np
+import pytest
+from ml_dtypes import bfloat16
+from pipeline.kernels import K, M, N, matmul, window_product
+from support import assert_same, poisoned, small_ints, wide
+
+from tilec import tile
+from tilec.tile import In, InOut, Out, f32, i32
+
+B = tile.dims("B")
+
+
+@pytest.mark.parametrize("start, stop", [(0, 192), (8, 150), (3, 77), (-70, 100), (-64, 999), (100, 20)])
+def test_a_span_may_start_and_end_anywhere(run, rng, start, stop):
+    a, b, c = small_ints(rng, (300, 200)), small_ints(rng, (200, 136)), np.full((300, 136), 7, np.float32)
+    live = (np.arange(200) >= start) & (np.arange(200) < stop)
+    expected = wide(c)
+    expected[:261] = wide(a[:261, live]) @ wide(b[live])
+    a[:, ~live] = b[~live] = np.nan
+    run(window_product, a, b, c, start, stop, 261)
+    assert_same(c, expected)
+
+
+def test_a_span_may_end_inside_a_single_row(run, rng):
+    a, b, c = small_ints(rng, (8, 8))[:, :1], small_ints(rng, (1, 8)), poisoned((8, 8))
+    run(window_product, a, b, c, 0, 1, 8)
+    assert_same(c, wide(a) @ wide(b))
+
+
+@pytest.mark.parametrize("warps", [1, 2, 3, 4, 6, 8, 12, 16])
+def test_any_count_of_warps(run, rng, warps):
+    a, b, c = small_ints(rng, (100, 72)), small_ints(rng, (72, 88)), poisoned((100, 88), bfloat16)
+    run(matmul.with_options(warps=warps), a, b, c, BM=64, BN=80, BK=32)
+    assert_same(c, wide(a) @ wide(b))
+
+
+@pytest.mark.parametrize("cluster, rows", [(2, 5), (4, 3), (4, 9)])
+def test_ghost_programs_store_nothing(run, engine, rng, cluster, rows):
+    if "sm_80" in engine or "gfx" in engine:
+        pytest.skip("only Hopper has clusters")
+    a, b, c = small_ints(rng, (64 * rows, 128)), small_ints(rng, (128, 136)), poisoned((64 * rows, 136))
+    run(matmul.with_options(cluster=cluster), a, b, c, BM=64, BN=128)
+    assert_same(c, wide(a) @ wide(b))
+
+
+@tile.kernel
+def triangle(a: In[B, M, K], b: In[K, 16], c: InOut[B, M, 16], *, RISING):
+    for batch, m in tile.grid(B, tile.tiles(M, 16)):
+        acc = c[batch, m, :]
+        for k in tile.tiles(m.stop if RISING else M - m.start, 16):
+            acc += a[batch, m, k] @ b[k, :]
+        c[batch, m, :] = acc
+
+
+@pytest.mark.parametrize("rising", [True, False])
+@pytest.mark.parametrize("batch, tiles", [(1, 1), (13, 3), (7, 5)])
+def test_sorted_programs_each_run_once(run, rng, batch, tiles, rising):
+    size = 16 * tiles
+    a, b, c = small_ints(rng, (batch, size, size)), small_ints(rng, (size, 16)), np.ones((batch, size, 16), np.float32)
+    run(triangle, a, b, c, RISING=rising)
+    first = np.arange(size)[:, None] // 16 * 16
+    assert_same(c, 1 + wide(a) * (np.arange(size) < (first + 16 if rising else size - first)) @ wide(b))
+
+
+@pytest.mark.parametrize("dtype", [np.int8, bfloat16, np.float64])
+@pytest.mark.parametrize("start, stop", [(0, 2500), (16, 2064), (5, 2100), (-32, 1500), (1024, 9999)])
+def test_wide_and_narrow_forms_of_an_access_agree(run, rng, dtype, start, stop):
+    @tile.kernel
+    def copy(x: In[N], y: Out[N], start: i32, stop: i32):
+        for n in tile.grid(tile.tiles(start, stop, 1024)):
+            y[n] = x[n]
+
+    x, around = small_ints(rng, 2501, dtype), np.full(2600, 9, dtype)
+    run(copy, x, around[:2501], start, stop)
+    index = np.arange(2600)
+    assert_same(around, np.where((index >= start) & (index < min(stop, 2501)), np.resize(wide(x), 2600), 9))
+
+
+@pytest.mark.parametrize("dtype, result", [(np.float64, np.float64), (np.int16, np.int32), (np.uint8, np.int32)])
+def test_products_of_other_types(run, rng, dtype, result):
+    @tile.kernel
+    def once(a: In[M, K], b: In[K, N], c: Out[M, N]):
+        for m, n, k in tile.grid(tile.tiles(M, 40), tile.tiles(N, 24), tile.tiles(K, 50)):
+            c[m, n] = a[m, k] @ b[k, n]
+
+    a, b = (rng.integers(0, 200, shape).astype(dtype) for shape in ((70, 48), (48, 32)))
+    c = poisoned((70, 32), result)
+    run(once, a, b, c)
+    assert_same(c, wide(a) @ wide(b))
+
+
+def test_a_grid_of_too_many_programs_is_refused():
+    @tile.kernel
+    def nothing(y: Out[1, f32], count: i32):
+        for i, j in tile.grid(count, count):
+            y[i + j + 1] = 0
+
+    with tile.simulate("sm_90a"), pytest.raises(tile.ArgumentError, match="programs"):
+        nothing(poisoned(1), 2**16)
