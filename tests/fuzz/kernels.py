@@ -3,6 +3,7 @@
 from contextlib import ExitStack, contextmanager
 
 from .expressions import operand, operand_type, part_of, product_text, tame, value
+from .positions import condition
 from .statements import carried, counted_loop, epilogue, finish, leave_early, span_loop, store
 from .writer import MOST_TRIPS, TAME, Axis, Writer, elements, plain
 
@@ -40,6 +41,7 @@ def grid(w, tiled, most):
 
 def anything(w):
     w.room = w.pick(256, 1024, 4096)
+    w.favoured = w.pick((), ("positional", "looped"), ("positional",), ("through_memory", "looped"), ("rearrange",))
     with grid(w, w.pick(0, 1, 1, 1, 2, 2), 1024) as spans:
         for _ in range(w.pick(1, 1, 2)):
             with ExitStack() as stack:
@@ -85,6 +87,7 @@ def chained_products(w):
             s = w.assign(f"{left} @ {operand(w, (d, n), factors, 0)}", (m, n), "f32", 2**11)
             if w.chance(0.5):
                 seen = f"{n.index}[None, :] <= {m.index}[:, None] + {w.pick(0, w.scalar('i32', w.pick(-9, 5, 70)))}"
+                seen = condition(w, s.axes, w.pick(0, 0.2)) if w.chance(0.5) else seen
                 s = w.assign(f"tile.where({seen}, {s}, {w.pick(0, -99)})", s.axes, "f32", s.bound, [s])
             keep = ""
             if w.chance(0.7):

@@ -165,7 +165,14 @@ def through_memory(w, axes, dtype, depth):
         return None
     x, (sizes, indices) = value(w, axes, dtype, depth, 64), own_place(w, axes)
     tensor = w.tensor("InOut", sizes, dtype, "small")
-    w.emit(f"{w.subscript(tensor, indices)} = {x}")
+    place = w.subscript(tensor, indices)
+    first = value(w, axes, dtype, 0, 64) if w.chance(0.3) else None
+    old = w.assign(place, axes, dtype, 256) if w.chance(0.3) else None
+    if first:
+        w.emit(f"{place} = {first}")
+    w.emit(f"{place} = {x}")
+    if old:
+        store(w, old)
     if dtype in ("f32", "i32", "i64", "u32") and w.chance(0.4):
         y, place = value(w, axes, dtype, 0, TAME), w.subscript(f"{tensor}.at", indices)
         call = w.pick(f"add({y})", f"max({y})", f"exchange({y})", f'add({y}, order="acq_rel")')
