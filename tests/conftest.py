@@ -80,6 +80,7 @@ def run(engine, request, monkeypatch):
     def launch(kernel, *arguments, **constants):
         if kind == "cuda":
             return launch_on_gpu(torch, kernel, arguments, constants)
+        arguments = [placed(argument, lambda array: array) for argument in arguments]
         if kind == "sim":
             with tile.simulate(target):
                 return kernel(*arguments, **constants)
@@ -88,6 +89,13 @@ def run(engine, request, monkeypatch):
         return kernel(*arguments, **constants)
 
     return launch
+
+
+def placed(argument, place):
+    """A tuple such as `(tile.packed, array, dtype)` is a call to make once its array has been moved."""
+    if isinstance(argument, tuple) and callable(argument[0]):
+        return argument[0](*(placed(each, place) for each in argument[1:]))
+    return place(argument)
 
 
 @functools.cache
@@ -119,7 +127,7 @@ def launch_on_gpu(torch, kernel, arguments, constants):
         return buffers[id(owner)][1].view(dtype).as_strided(array.shape, [s // size for s in array.strides], offset)
 
     try:
-        kernel(*map(place, arguments), **constants)
+        kernel(*(placed(argument, place) for argument in arguments), **constants)
     finally:  # Also after a refusal, which must have written nothing.
         for host, device in buffers.values():
             if host.flags.writeable:

@@ -20,6 +20,7 @@ from tilec.passes.guards import guard_masks
 from tilec.passes.instructions import pick_instructions
 from tilec.passes.interiors import widen_interiors
 from tilec.passes.layouts import assign_layouts
+from tilec.passes.lookahead import load_ahead
 from tilec.passes.ordering import order_accesses
 from tilec.passes.places import widen_accesses
 from tilec.passes.prefetch import prefetch_copies
@@ -29,16 +30,19 @@ from tilec.passes.roles import split_roles
 from tilec.passes.schedule import schedule_loops
 from tilec.passes.shared_memory import SharedMemoryError, place_shared_memory
 from tilec.passes.simplify import simplify
+from tilec.passes.storage import lower_storage
 from tilec.plan import LaunchPlan
 from tilec.targets.target import Target
 
 PASSES: dict[str, Callable[[Kernel, Context], None]] = {
     "simplify": simplify,
+    "storage": lower_storage,
     "order": order_accesses,
     "widen": widen_accesses,
     "instructions": pick_instructions,
     "rings": open_rings,
     "interiors": widen_interiors,
+    "lookahead": load_ahead,
     "grid": map_grid,
     "layouts": assign_layouts,
     "schedule": schedule_loops,

@@ -44,6 +44,7 @@ from tilec.language import *  # noqa: F403
 from tilec.language.signature import In, InOut, Out, dims, tune
 from tilec.runtime.arrays import like
 from tilec.runtime.kernel import kernel
+from tilec.runtime.narrow import load_prepacked, packed, prepack
 from tilec.runtime.op import op, scratch
 from tilec.runtime.simulation import simulate
 
@@ -85,7 +86,10 @@ __all__ = [
     "i64",
     "kernel",
     "like",
+    "load_prepacked",
     "op",
+    "packed",
+    "prepack",
     "scratch",
     "simulate",
     "tf32",

@@ -9,6 +9,8 @@ from typing import Literal
 from tilec.dtypes import DType
 
 Access = Literal["in", "out", "inout"]
+# How elements lie: each in its own bytes, as a bit stream in "bytes" or in 32-bit "words", or in prepacked "units".
+Storage = Literal["", "bytes", "words", "units"]
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,7 @@ class TensorType:
     access: Access
     unit_axis: int | None = None  # an axis whose stride is 1
     aligned: bool = False  # it has a unit axis and elements; base and other strides are positive multiples of 16 bytes
+    storage: Storage = ""  # if they are packed, the two fields above describe the array that holds them
 
 
 @dataclass(frozen=True)

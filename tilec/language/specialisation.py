@@ -14,6 +14,7 @@ from tilec.ir.types import Access, TensorType
 from tilec.language.signature import Definition, dims_in
 
 ALIGNMENT = 16  # bytes
+PACKED_MULTIPLES = (32, 128, 256, 512)  # of a packed row's length: whole words, whole units, and tiles of those
 SMALL_LIMIT, LARGE_LIMIT = 2**30, 2**63 - 1
 
 
@@ -78,10 +79,10 @@ def specialise(
         type_ = tensors[parameter.name]
         if type_ is None or type_.unit_axis is None:
             continue
-        elements = ALIGNMENT // type_.dtype.bytes
         for dim in dims_in(parameter.annotation.sizes[type_.unit_axis]):
-            if sizes[dim.name] % elements == 0:
-                multiples[dim.name] = max(elements, multiples.get(dim.name, 1))
+            wanted = PACKED_MULTIPLES if type_.storage else (ALIGNMENT // type_.dtype.bytes,)
+            divisors = [elements for elements in wanted if sizes[dim.name] % elements == 0]
+            multiples[dim.name] = max([multiples.get(dim.name, 1), *divisors])
     known = [dim for dim in definition.dims.values() if dim.name in sizes]
     return Specialisation(
         dict(constants),

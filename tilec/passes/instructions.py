@@ -16,11 +16,13 @@ from tilec.ir.ops import Bitcast, Convert, Dot, Elementwise, Load, Pad, Stage, T
 from tilec.ir.rewriting import rewrite
 from tilec.ir.types import SharedType, TileType
 from tilec.passes.context import Context
+from tilec.passes.decoding import fuse_decoding
 from tilec.passes.dependence import spread
 from tilec.passes.places import inner_axis
 from tilec.passes.products import count_warps, split_of, warps_down
 from tilec.passes.residence import resident_operands
 from tilec.passes.simplify import remove_dead
+from tilec.passes.swapping import swap_operands
 from tilec.targets.fragments import GROUP_WARPS, STEP_BYTES, GroupSplit, round_up
 
 _TENSOR_CORE_TYPES = {"wgmma": (f16, bf16, tf32, e4m3, e5m2, i8, u8), "mma": (f16, bf16, tf32, i8, u8)}
@@ -30,6 +32,8 @@ def pick_instructions(kernel: Kernel, context: Context) -> None:
     pinned, lanes = context.options.warps, context.target.lanes
     unit = context.target.matrix_unit if (pinned or 0) % GROUP_WARPS == 0 else "mma"
     rewrite(kernel.body, lambda op, build: _pick_unit(op, build, unit))
+    fuse_decoding(kernel)
+    swap_operands(kernel)
     dots = [op for op in kernel.body.walk() if isinstance(op, Dot)]
     on_cores = [dot for dot in dots if dot.unit != "fma"]
     chained = not spread(kernel.body, [dot.result for dot in dots]).isdisjoint(dot.a for dot in dots)
@@ -94,7 +98,8 @@ def _stage_operands(kernel: Kernel, resident: set[Dot]) -> None:
         if isinstance(dot, Dot):
             for side in "ab":
                 tile, transposed = _untransposed(getattr(dot, side))
-                if side == "b" or transposed or not (dot in resident or _stays_in_registers(dot, home, kernel.warps)):
+                turned = transposed and not dot.swapped
+                if side == "b" or turned or not (dot in resident or _stays_in_registers(dot, home, kernel.warps)):
                     inner, use = _need(dot, side, tile, transposed, kernel.warps)
                     uses[tile][inner].append(use)
     for block in list(_blocks(kernel.body)):
@@ -122,7 +127,8 @@ def _untransposed(tile: Value) -> tuple[Value, bool]:
 
 def _stays_in_registers(dot: Dot, home: dict[Value, Block], warps: int) -> bool:
     """A left operand that was just computed does, unless several groups would each need all of it."""
-    if dot.unit == "fma" or isinstance(dot.a.producer, Load) or home[dot.a] is not home[dot.result]:
+    tile = _untransposed(dot.a)[0] if dot.swapped else dot.a
+    if dot.unit == "fma" or isinstance(tile.producer, Load) or home[tile] is not home[dot.result]:
         return False
     return split_of(dot, warps).across == 1
 
@@ -177,4 +183,4 @@ def _describe(dot: Dot, warps: int) -> str:
         how = f"wgmma m64n{split.width}k{split.step} over {split.down} x {split.across} warp groups"
     else:
         how = f"mma.sync m16n8k{split.step} over {split.down} x {split.across} warps"
-    return f"{product} by {how}, A from {source}"
+    return f"{product} by {how}, A from {source}" + ", operands swapped" * dot.swapped

@@ -11,6 +11,7 @@ from tilec.ir.core import Block, Kernel, Op, Value
 from tilec.ir.ops import (
     Access,
     Copy,
+    Decode,
     Dot,
     For,
     Gather,
@@ -93,6 +94,7 @@ class _Opener:
         stages = [op for op in self.users[load.result] if isinstance(op, Stage)]
         large = len(load.shape) == 2 and prod(load.shape) * load.result.dtype.bytes >= _SMALLEST_READ
         multiplied = any(isinstance(op, Dot) and op.a is load.result for op in self.users[load.result])
+        large |= any(isinstance(op, Decode) for op in self.users[load.result])
         if not stages and not multiplied and not (in_product_loop and large):
             return None
         try:
@@ -146,11 +148,18 @@ class _Opener:
         def uses(fetch: _Fetch) -> list[int]:
             return sorted(used[fetch.load.result][:1] + (used[fetch.stage.result] if fetch.stage else []))
 
+        def products(fetch: _Fetch) -> set[int]:
+            """Those that read the tile, or what is decoded from it: they can share a slot with its other operand."""
+            coded = fetch.read and fetch.type.dtype.is_integer
+            decoded = spread(block, [fetch.load.result]) if coded else set()
+            dots = {at: op for at, op in enumerate(ops) if isinstance(op, Dot)}
+            return {at for at, dot in dots.items() if at in uses(fetch) or dot.a in decoded}
+
         groups: list[list[_Fetch]] = []
         for fetch in sorted(fetches, key=lambda fetch: uses(fetch)[0]):
             ready = max(made.get(value, -1) for value in fetch.needs)
-            products = {at for at in uses(fetch) if at < len(ops) and isinstance(ops[at], Dot)}
-            partners = (g for g in groups if ready < uses(g[0])[0] and any(products & {*uses(other)} for other in g))
+            own = products(fetch)
+            partners = (g for g in groups if ready < uses(g[0])[0] and any(own & products(other) for other in g))
             if partner := next(partners, None):
                 partner.append(fetch)
             else:

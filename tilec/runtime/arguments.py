@@ -88,12 +88,15 @@ def bind_sizes(definition: Definition, arrays: Sequence[Array | None], constants
                 raise ArgumentError(f"the constant `{name}` is a dim, so it must be a size, not {value!r}")
             sizes[name], origins[name] = value, "its constant"
     axes = []
-    for parameter, array in zip(definition.tensors, arrays):
+    for parameter, memory in zip(definition.tensors, arrays):
         annotation, subject = parameter.annotation, f"argument `{parameter.name}`"
-        if array is None:
+        if memory is None:
             if not annotation.optional:
                 raise ArgumentError(f"{subject} is None, but {annotation} is not optional")
             continue
+        array = memory.codes or memory
+        if memory.codes and memory.codes.storage == "units" and annotation.access != "in":
+            raise ArgumentError(f"{subject} is written, but it is prepacked, which only an `In` may be")
         if annotation.dtype not in (None, array.dtype):
             raise ArgumentError(f"{subject} has the dtype {array.dtype}, but is declared {annotation}")
         if len(array.shape) != len(annotation.sizes):

@@ -5,16 +5,25 @@ from __future__ import annotations
 import operator
 from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from tilec import dtypes
 from tilec.dtypes import DType
 from tilec.errors import ArgumentError
+from tilec.ir.types import Storage
 
 # A device is a CUDA ordinal, or one of these.
 HOST, NOWHERE = -1, -2
+
+
+class Codes(NamedTuple):
+    """The elements that are packed into an array."""
+
+    dtype: DType
+    shape: tuple[int, ...]
+    storage: Storage
 
 
 class Array(NamedTuple):
@@ -25,6 +34,24 @@ class Array(NamedTuple):
     writable: bool
     address: int  # of element 0
     owner: Any = None  # keeps the memory alive
+    codes: Codes | None = None  # what the kernel sees, if that is not the array's own elements
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Narrow:
+    """An argument of this dtype and shape, whose codes are packed into the array `memory`."""
+
+    memory: Any
+    dtype: DType
+    shape: tuple[int, ...]
+    storage: ClassVar[Storage]
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__.lower()} {self.dtype} of shape {self.shape}>"
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from tilec.dtypes import DType, from_numpy
+from tilec.dtypes import DType, from_numpy, u32
 from tilec.errors import ArgumentError
 from tilec.runtime import dlpack
-from tilec.runtime.arrays import HOST, NOWHERE, Array, Like, as_dtype, as_shape, like
+from tilec.runtime.arrays import HOST, NOWHERE, Array, Codes, Like, Narrow, as_dtype, as_shape, like
 
 STAND_IN_ADDRESS = 256
 
@@ -37,6 +37,13 @@ class Framework:
             "pass a NumPy, PyTorch or CuPy array for the result"
         )
 
+    def to_host(self, source: Any) -> np.ndarray:
+        return np.asarray(source)
+
+    def adopt(self, array: np.ndarray) -> Any:
+        """Host memory as an array of this framework, if it has such arrays."""
+        return array
+
 
 class Jax(Framework):
     def describe(self, source: Any, stream: int) -> Array:
@@ -52,6 +59,23 @@ class StandIn(Framework):
 
     def allocate(self, beside: Any, shape: tuple[int, ...], dtype: DType, zeroed: bool) -> Any:
         return like(shape, dtype)
+
+
+class Packing(Framework):
+    """A packed or prepacked argument. Its memory's framework gives the stream."""
+
+    def describe(self, source: Narrow, stream: int) -> Array:
+        array = framework_of(source.memory).describe(source.memory, stream)
+        if source.storage == "bytes" and source.dtype.bits == 8:
+            return array._replace(dtype=source.dtype, shape=source.shape)
+        array = array._replace(codes=Codes(source.dtype, source.shape, source.storage))
+        return array._replace(dtype=u32) if source.storage == "units" else array
+
+    def stream(self, source: Narrow) -> int:
+        return framework_of(source.memory).stream(source.memory)
+
+    def allocate(self, beside: Narrow, shape: tuple[int, ...], dtype: DType, zeroed: bool) -> Any:
+        return framework_of(beside.memory).allocate(beside.memory, shape, dtype, zeroed)
 
 
 class NumPy(Framework):
@@ -78,6 +102,9 @@ class CuPy(Framework):
         cupy = sys.modules["cupy"]
         with beside.device:
             return (cupy.zeros if zeroed else cupy.empty)(shape, _numpy_dtype(dtype))
+
+    def to_host(self, source: Any) -> np.ndarray:
+        return source.get()
 
 
 class PyTorch(Framework):
@@ -119,6 +146,12 @@ class PyTorch(Framework):
             raise ArgumentError(f"PyTorch has no dtype for {dtype}")
         return (self.torch.zeros if zeroed else self.torch.empty)(shape, dtype=native, device=beside.device)
 
+    def to_host(self, source: Any) -> np.ndarray:
+        return source.cpu().numpy()
+
+    def adopt(self, array: np.ndarray) -> Any:
+        return self.torch.from_numpy(array)
+
 
 def _numpy_dtype(dtype: DType) -> np.dtype:
     if from_numpy(dtype.numpy) is not dtype:
@@ -139,6 +172,8 @@ def _recognise(kind: type) -> Framework:
         return NumPy()
     if kind is Like:
         return StandIn()
+    if issubclass(kind, Narrow):
+        return Packing()
     bases = {(base.__module__.partition(".")[0], base.__name__) for base in kind.__mro__}
     if ("torch", "Tensor") in bases:
         return PyTorch()
@@ -150,7 +185,8 @@ def _recognise(kind: type) -> Framework:
 def leader(sources: Iterable[Any]) -> Any:
     """The array whose framework gives a launch its stream and its workspace."""
     best, best_rank = None, -1
-    for source in sources:
+    for given in sources:
+        source = given.memory if isinstance(given, Narrow) else given
         if source is not None and (rank := framework_of(source).rank) > best_rank:
             best, best_rank = source, rank
     return best

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tilec.ir.types import TensorType
+from tilec.ir.types import Access, TensorType
 from tilec.language.signature import Definition, define
 from tilec.language.source import remember
 from tilec.language.specialisation import ALIGNMENT, Specialisation, constant_key, specialise, tensor_type
 from tilec.options import Options
 from tilec.runtime import cuda
 from tilec.runtime.arguments import arrange, bind_constants, bind_sizes, check_memory, check_whole_elements
-from tilec.runtime.arrays import HOST, Array, numpy_view
+from tilec.runtime.arrays import HOST, Array
 from tilec.runtime.driver import Driver
+from tilec.runtime.elements import in_words, opened
 from tilec.runtime.entry import Entry, current_scope
 from tilec.runtime.launcher import Launcher, Leaf, Leaves
 from tilec.runtime.overlap import Separation
@@ -60,7 +63,7 @@ class Kernel(Entry):
             return
         arrays, _, stream = self._read_tensors(args)
         driver = _driver_for(arrays)
-        forms = [array and (array[:5], array.address % ALIGNMENT) for array in arrays]
+        forms = [array and (array[:5], array.address % ALIGNMENT, array.codes) for array in arrays]
         try:
             key = (driver, options, *forms, *[(name, constant_key(value)) for name, value in keywords.items()])
             prepared = self._prepared.get(key)
@@ -122,17 +125,17 @@ class Kernel(Entry):
     def _leaves(self, args: tuple, arrays: Sequence[Array | None], sizes: dict[str, int]) -> dict[Leaf, Any]:
         leaves: dict[Leaf, Any] = {("dim", name): size for name, size in sizes.items()}
         leaves.update((leaf, read(args[i])) for i, leaf, read in self._scalars)
-        for name, array in zip(self._written, arrays):
+        for (name, written), array in zip(self._written.items(), arrays):
             if array:
-                leaves.update((("stride", (name, axis)), step) for axis, step in enumerate(_element_strides(array)))
+                strides = _element_strides(in_words(array, written))
+                leaves.update((("stride", (name, axis)), step) for axis, step in enumerate(strides))
         return leaves
 
     def _variant(self, arrays: Sequence[Array | None], constants: dict[str, Any], sizes: dict[str, int]) -> Variant:
         types: dict[str, TensorType | None] = {
-            p.name: a and tensor_type(a.dtype, p.annotation.access, a.shape, _element_strides(a), a.address)
-            for p, a in zip(self.definition.tensors, arrays)
+            p.name: a and _tensor_type(a, p.annotation.access) for p, a in zip(self.definition.tensors, arrays)
         }
-        largest = max((size for array in arrays if array for size in array.shape), default=0)
+        largest = max((size for a in arrays if a for size in (*a.shape, *(a.codes or a).shape)), default=0)
         specialisation = specialise(self.definition, constants, sizes, types, largest)
         variant = self._variants.get(specialisation)
         if variant is None or variant.traced.changed():
@@ -150,11 +153,19 @@ class Kernel(Entry):
         from tilec.interpreter.run import interpret
 
         def run(leaves: Leaves, arrays: Sequence[Array | None], stream: int) -> None:
-            tensors = {name: numpy_view(array) for name, array in zip(self._written, arrays) if array}
             values = {name: value for (kind, name), value in leaves.items() if kind in ("dim", "scalar")}
-            interpret(variant.traced.kernel, tensors, values)
+            with ExitStack() as stack:
+                present = [(name, written, a) for (name, written), a in zip(self._written.items(), arrays) if a]
+                tensors = {name: stack.enter_context(opened(array, written)) for name, written, array in present}
+                interpret(variant.traced.kernel, tensors, values)
 
         return run
+
+
+def _tensor_type(array: Array, access: Access) -> TensorType:
+    array = in_words(array, access != "in")
+    type_ = tensor_type(array.dtype, access, array.shape, _element_strides(array), array.address)
+    return replace(type_, dtype=array.codes.dtype, storage=array.codes.storage) if array.codes else type_
 
 
 def _element_strides(array: Array) -> list[int]:

@@ -41,6 +41,10 @@ class Variant:
     def __init__(self, definition: Definition, specialisation: Specialisation) -> None:
         self.traced = build(definition, specialisation)
         self.requirements = [Requirement(op) for op in self.traced.kernel.body.ops if isinstance(op, Require)]
+        if any(type_ and type_.storage and type_.access != "in" for type_ in specialisation.tensors.values()):
+            from tilec.passes.storage import check_packed_stores
+
+            check_packed_stores(self.traced.kernel)
         self._compiled: dict[tuple[Target, Options], Compiled] = {}
 
     def compiled(self, target: Target, options: Options) -> Compiled:

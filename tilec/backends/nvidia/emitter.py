@@ -22,6 +22,7 @@ __all__ = ["Address", "PtxEmitter", "entry_name"]
 
 _ALL_LANES = -1
 _COMPUTE_BARRIER = 1
+_MASKED_XOR = 0xF0 & 0xCC ^ 0xAA  # lop3's truth table
 _UNFOLDED = ("fma", "native_exp2", "native_log2")
 
 
@@ -62,6 +63,9 @@ class PtxEmitter(PtxMemory):
         if a.dtype is bool_:
             return on_bools(self, "select", args)
         return self.pure(f"selp.{register_type(a.dtype)}", a.dtype, a, b, condition)
+
+    def masked_xor(self, word: Reg, mask: int, other: Reg | int) -> Reg:
+        return self.pure("lop3.b32", u32, self.in_register(word), mask, other, _MASKED_XOR)
 
     def convert(self, value: Reg, dtype: DType) -> Reg:
         return conversions.convert(self, value, dtype)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import cache
 
+import tilec.backends.decoding
 import tilec.backends.lanes
 import tilec.backends.nvidia.copies
 import tilec.backends.nvidia.wgmma  # noqa: F401

@@ -21,6 +21,7 @@ class _Fragments:
     axis: int
     length: int
     suffix: str
+    in_line: bool = False  # its eight rows are consecutive 16 bytes of one of the tile's
 
     def word(self, at: Coordinates) -> list[Coordinates]:
         return [moved(at, self.axis, i) for i in range(self.length)]
@@ -30,7 +31,9 @@ def _fragments(tile: SharedTile, layout: Layout, held: Iterable[Coordinates], sh
     size, far = tile.type.dtype.bytes, farthest_origin(layout)
     if size > 4 or any(far[axis] + at[axis] >= shape[axis] for at in held for axis in range(2)):
         return None
-    length = 4 // size
+    length, inner = 4 // size, tile.type.inner
+    if tile.type.dtype is u32 and layout["lane"] == tuple(Digit(2, (Place(inner, 2**bit),)) for bit in range(5)):
+        return _Fragments(inner, length, "", in_line=True)
     for axis in range(2):
         places = [Place(axis, length), Place(axis, 2 * length), *(Place(1 - axis, stride) for stride in (1, 2, 4))]
         fits = layout["lane"] == tuple(Digit(2, (place,)) for place in places) and run_length(layout, axis) == length
@@ -57,7 +60,8 @@ def _instructions(
             for index, at in enumerate(group[1:], 1):
                 step = emit.apply("select", emit.apply("eq", which, index), at[axis] - least[axis], step)
             origin.append(emit.apply("add", frame.origin(warp, axis), step))
-        origin[outer] = emit.apply("add", origin[outer], emit.apply("urem", emit.lane(), 8))
+        down, stride = (fragments.axis, 4 * fragments.length) if fragments.in_line else (outer, 1)
+        origin[down] = emit.apply("add", origin[down], emit.apply("mul", emit.apply("urem", emit.lane(), 8), stride))
         yield group, Address(*tile.address(emit, origin, least))
 
 

@@ -31,6 +31,7 @@ class Dot(Op):
     a_transposed: bool = False
     b_transposed: bool = False
     down: int = 1  # for "mma", the warps that share its rows; the rest share its columns
+    swapped: bool = False  # the kernel asked for its transpose
 
     @property
     def sizes(self) -> tuple[int, int, int]:
@@ -68,6 +69,7 @@ class Wait(Op):
 
     products: tuple[Value, ...]
     in_flight: int = 0
+    pinned: bool = False  # the work before it is meant to run under the products, so it must not move up
 
     def result_types(self) -> Sequence[Type]:
         return [TileType(product.shape, product.dtype) for product in self.products]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from tilec.formats.units import words_layout
 from tilec.ir import ops
 from tilec.ir.core import Op, Value
 from tilec.ir.printer import print_layout
@@ -61,6 +62,11 @@ def check_layouts(op: Op) -> None:
     match op:
         case ops.Elementwise() | ops.Convert() | ops.Bitcast() | ops.Pad() | ops.Scan():
             _equal([*op.results, *op.operands], "each operand")
+        case ops.Decode() if op.result.layout:
+            _equal([op.result, op.zero], "the zero point")
+            if (wanted := words_layout(op.result.layout, op.stored.bits)) is None:
+                raise Broken("each thread must hold all the codes of its words")
+            _is(op.words, wanted, "the words")
         case ops.Broadcast():
             _spreads(op.tile, op.result, "the operand")
         case ops.Transpose():

@@ -8,6 +8,7 @@ from functools import singledispatch
 
 from tilec import numerics
 from tilec.dtypes import DType, bf16, bool_, f16, f32, f64, i32, i64, u32, u64
+from tilec.formats import units
 from tilec.ir import ops
 from tilec.ir.core import Block, Op, Value
 from tilec.ir.printer import print_type
@@ -156,6 +157,16 @@ def _unchanged_shape(op: ops.Convert | ops.Relayout) -> None:
 def _bitcast(op: ops.Bitcast) -> None:
     _tiles(op.tile)
     expect(op.tile.dtype.bits == op.dtype.bits, f"{op.tile.dtype} and {op.dtype} differ in width")
+
+
+@_check.register
+def _decode(op: ops.Decode) -> None:
+    _tiles(*op.operands)
+    expect(op.words.dtype is u32 and len(op.words.shape) == 2, "it takes a 2-D tile of u32")
+    expect(op.stored.bits <= 8 and op.dtype in (op.stored, f16, bf16), f"{op.stored} does not decode to {op.dtype}")
+    expect(units.words_shape(op.result.shape, op.stored.bits) == op.words.shape, "the words are not whole units")
+    if op.zero is not None:
+        _typed([op.zero], [op.result.type], "the zero point")
 
 
 @_check.register

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from math import prod
 
+from tilec.formats.units import codes_layout
 from tilec.ir.core import Block, Kernel, Op, Value
-from tilec.ir.ops import Access, Atomic, Dot, Fold, Load, Reduce, Relayout, Store
+from tilec.ir.ops import Access, Atomic, Decode, Dot, Fold, Load, Reduce, Relayout, Store
 from tilec.ir.rewriting import users
 from tilec.layouts.layout import Layout, project
 from tilec.layouts.spread import access_cost, without_replicas
@@ -44,6 +45,13 @@ class _Converter:
             op.accumulator = op.accumulator and self.converted(op.accumulator, layout, op)
             op.a = self.converted(op.a, rules.left_layout(op, self.warps), op) if rules.is_tile(op.a) else op.a
             self.make_in(op, layout)
+        elif isinstance(op, Decode):
+            for layout in _layout(op.result), codes_layout(op.result.shape, self.lanes, self.warps):
+                if words := rules.operand_layout(op, layout):
+                    op.words = self.converted(op.words, words, op)
+                    op.zero = op.zero and self.converted(op.zero, layout, op)
+                    self.make_in(op, layout)
+                    break
         elif isinstance(op, Reduce | Fold):
             if reduced := rules.result_layout(op, _layout(op.operands[0])):
                 self.make_in(op, reduced)

@@ -8,8 +8,9 @@ from functools import partial
 from math import prod
 
 from tilec.errors import CompileError
+from tilec.formats.units import codes_layout, words_layout
 from tilec.ir.core import Block, Kernel, Op, Value
-from tilec.ir.ops import Access, Concat, Dot, For, Read, Reshape, Slice, Stage, While
+from tilec.ir.ops import Access, Concat, Decode, Dot, For, Read, Reshape, Slice, Stage, While
 from tilec.ir.types import SharedType
 from tilec.layouts import moves
 from tilec.layouts.layout import Layout, project
@@ -30,6 +31,12 @@ def infer_layouts(kernel: Kernel, context: Context) -> None:
     dots = [op for op in ops if isinstance(op, Dot)]
     classes.settle([(dot.result, rules.product_layout(dot, lanes, warps)) for dot in dots])
     classes.settle([(dot.a, rules.left_layout(dot, warps)) for dot in dots if rules.is_tile(dot.a)])
+    for op in ops:
+        if isinstance(op, Decode):
+            own = codes_layout(op.result.shape, lanes, warps)
+            classes.settle([(op.result, own)])
+            if words := words_layout(own, op.stored.bits):
+                classes.settle([(op.words, words)])
     hints: dict[Value, list[tuple[int, int, int]]] = defaultdict(list)
     for op in ops:
         for tile, hint in _hints(op):

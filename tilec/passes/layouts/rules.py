@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from tilec.formats.units import words_layout
 from tilec.ir.core import Op, Value
 from tilec.ir.ops import (
     Access,
@@ -12,6 +13,7 @@ from tilec.ir.ops import (
     Broadcast,
     Butterfly,
     Convert,
+    Decode,
     Dot,
     Elementwise,
     Fold,
@@ -49,6 +51,8 @@ def alike(op: Op) -> list[list[Value]]:
             return [tiles(op.tiles), tiles(op.results)]
         case Take():
             return [[op.lanes, op.result]]
+        case Decode():
+            return [tiles([op.zero, op.result])]
         case Dot():
             return [tiles([op.accumulator, op.result])]
         case Atomic():
@@ -76,6 +80,8 @@ def _matching_axes(shape: Sequence[int], other: Sequence[int]) -> list[int | Non
 def operand_layout(op: Op, result: Layout) -> Layout | None:
     """The layout from which a view gives `result` with no movement."""
     match op:
+        case Decode():
+            return words_layout(result, op.stored.bits)
         case Broadcast() if op.tile.shape:
             return project(result, op.tile.shape)
         case Transpose():

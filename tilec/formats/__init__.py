@@ -1,0 +1,1 @@
+"""How codes of 8 bits or fewer lie in memory."""

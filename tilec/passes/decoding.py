@@ -1,0 +1,73 @@
+"""Folds into a `Decode` the conversion that follows it, and the subtraction of an integer zero point."""
+
+from __future__ import annotations
+
+import dataclasses
+
+from tilec.dtypes import DType, bf16, e8m0, f16
+from tilec.ir.builder import Builder
+from tilec.ir.core import Kernel, Op, Value
+from tilec.ir.ops import Broadcast, Constant, Convert, Decode, Elementwise, Pad, Reshape, Transpose
+from tilec.ir.rewriting import rewrite
+from tilec.passes.facts import Facts
+from tilec.passes.simplify import remove_dead
+
+
+def fuse_decoding(kernel: Kernel) -> None:
+    if not any(isinstance(op, Decode) for op in kernel.body.walk()):
+        return
+    facts = Facts(kernel)
+
+    def rule(op: Op, build: Builder) -> Value | None:
+        match op:
+            case Convert(tile=tile, dtype=dtype) if _decodes_into(tile.dtype, dtype):
+                return _converted(build, tile, dtype)
+            case Elementwise(kind="sub", args=(tile, zero)) if tile.dtype in (f16, bf16):
+                return _subtracted(build, tile, zero, facts)
+        return None
+
+    rewrite(kernel.body, rule)
+    remove_dead(kernel)
+
+
+def _decodes_into(stored: DType, dtype: DType) -> bool:
+    if dtype not in (f16, bf16) or stored.bits > 8 or stored is e8m0:
+        return False
+    return stored.is_integer or (stored.specials in ("finite", "nan") and stored.exponent_bits < dtype.exponent_bits)
+
+
+def _converted(build: Builder, codes: Value, dtype: DType) -> Value | None:
+    match op := codes.producer:
+        case Decode():
+            return build(dataclasses.replace(op, dtype=dtype))
+        case Transpose() if source := _converted(build, op.tile, dtype):
+            return build(Transpose(source, op.axes))
+        case Pad() if source := _converted(build, op.tile, dtype):
+            return build(Pad(source, op.axis, op.live, build.convert(op.value, dtype)))
+    return None
+
+
+def _subtracted(build: Builder, values: Value, zero: Value, facts: Facts) -> Value | None:
+    """The decoder adds the zero point to a power of two, which must be exact."""
+    turned = isinstance(values.producer, Transpose)
+    op = values.producer.tile.producer if isinstance(values.producer, Transpose) else values.producer
+    if not isinstance(op, Decode) or op.zero or not op.stored.is_integer or not (limits := _integers_in(zero, facts)):
+        return None
+    room = 2**op.dtype.mantissa_bits
+    largest = room + op.stored.min if op.stored.bits <= op.dtype.mantissa_bits else 2 * room
+    if limits[0] < -room or limits[1] > largest:
+        return None
+    decoded = build(dataclasses.replace(op, zero=build(Transpose(zero, (1, 0))) if turned else zero))
+    return build(Transpose(decoded, (1, 0))) if turned else decoded
+
+
+def _integers_in(value: Value, facts: Facts) -> tuple[int, int] | None:
+    """The range of a float tile, if all its elements are known to be integers."""
+    while isinstance(value.producer, Broadcast | Reshape | Transpose):
+        value = value.producer.tile
+    match value.producer:
+        case Constant(value=number) if float(number).is_integer():
+            return int(number), int(number)
+        case Convert(tile=source) if source.dtype.is_integer:
+            return facts.range(source)
+    return None

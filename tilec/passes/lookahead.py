@@ -1,0 +1,81 @@
+"""Loads the scales of narrow products a trip early, into registers, so that no trip waits for global memory."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import prod
+
+from tilec.ir.builder import Builder
+from tilec.ir.core import Effect, Kernel, Op, Value
+from tilec.ir.ops import Copy, Decode, Dot, For, Load, Stage
+from tilec.ir.rewriting import clone, inputs, rewrite, substitute, users
+from tilec.ir.types import SharedType, TileType
+from tilec.passes.context import Context
+from tilec.passes.dependence import spread
+from tilec.passes.places import tensor_op, tensor_type
+from tilec.passes.simplify import tidy
+
+_MOST_ELEMENTS = 16  # for each row of the largest product: more would crowd the registers
+
+
+def load_ahead(kernel: Kernel, context: Context) -> None:
+    if context.prefetch and rewrite(kernel.body, lambda op, build: _rotate(op, build, context)):
+        tidy(kernel, context)
+
+
+def _is_narrow(op: Op) -> bool:
+    held = [value for value in op.results if isinstance(value.type, TileType | SharedType) and value.shape]
+    return isinstance(op, Decode) or any(value.dtype.bits <= 8 and value.dtype.kind != "bool" for value in held)
+
+
+def _rotate(loop: Op, build: Builder, context: Context) -> Sequence[Value] | None:
+    """The last trip loads for one that never runs, which is safe, as any load is."""
+    if not isinstance(loop, For) or not any(map(_is_narrow, loop.body.ops)):
+        return None
+    early = _early_loads(loop)
+    if not early:
+        return None
+    body, trip, inner = loop.body, loop.body.args[0], Builder([], loop.location)
+    recipe = [op for op in body.ops if any(op in ops for ops in early.values())]
+
+    def load_for(at: Builder, number: Value) -> list[Value]:
+        renamed = {trip: number}
+        for op in recipe:
+            at.add(clone(op, renamed))
+        return [renamed[load.result] for load in early]
+
+    first = load_for(build, build.constant(0, trip.dtype))
+    following = load_for(inner, inner.apply("add", trip, 1))
+    held = {load.result: Value(load.result.type) for load in early}
+    body.ops = [op for op in body.ops if op not in early]
+    substitute(body, held)
+    body.args, body.ops, body.yields = [*body.args, *held.values()], inner.ops + body.ops, body.yields + following
+    for load in early:
+        context.note("load", f"{tensor_op(load).name} is loaded a trip ahead, into registers", load.location)
+    return build.add(For(loop.count, (*loop.initial, *first), body)).results[: len(loop.results)]
+
+
+def _early_loads(loop: For) -> dict[Load, list[Op]]:
+    """The small loads whose places follow from the trip alone, each with the ops of the body that make it."""
+    body, found = loop.body, {}
+    rows = max((max(op.sizes[:2]) for op in body.ops if isinstance(op, Dot)), default=0)
+    places = {value for op in body.walk() if isinstance(op, Copy) for value in inputs(op)}
+    used_by, unknown = users(body), set(body.args[1:])
+    for op in body.ops:
+        if isinstance(op, Load) and tensor_type(op).access == "in" and unknown.isdisjoint(op.operands):
+            small = prod(op.shape) <= _MOST_ELEMENTS * rows
+            staged = any(isinstance(user, Stage) for user in used_by[op.result])
+            if small and not staged and places.isdisjoint(spread(body, [op.result])):
+                found[op] = _recipe(op, body.ops)
+        if op.effects != Effect.PURE or op.blocks or isinstance(op, Dot) or not unknown.isdisjoint(op.operands):
+            unknown.update(op.results)
+    return found
+
+
+def _recipe(load: Load, ops: list[Op]) -> list[Op]:
+    needed, recipe = {load.result}, []
+    for op in reversed(ops):
+        if not needed.isdisjoint(op.results):
+            recipe.append(op)
+            needed.update(op.operands)
+    return recipe
