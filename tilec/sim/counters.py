@@ -29,11 +29,12 @@ class Counters(Mapping[Location, LineCounts]):
     def __init__(self, warp_size: int) -> None:
         self._warp_size = warp_size
         self._lines: dict[Location, LineCounts] = {}
-        self._backlog: list[tuple[bool, Location, np.ndarray, np.ndarray, int]] = []
+        self._backlog: list[tuple[int, Location, np.ndarray, np.ndarray, int]] = []
         self._kept = 0
 
-    def note(self, shared: bool, location: Location, threads: np.ndarray, addresses: np.ndarray, size: int) -> None:
-        self._backlog.append((shared, location, threads, addresses, size))
+    def note(self, banks: int, location: Location, threads: np.ndarray, addresses: np.ndarray, size: int) -> None:
+        """Global memory has no `banks`. Shared memory serves `threads` in runs of consecutive numbers."""
+        self._backlog.append((banks, location, threads, addresses, size))
         self._kept += len(addresses) + 32
         if self._kept > BACKLOG:
             self._totals()
@@ -48,11 +49,11 @@ class Counters(Mapping[Location, LineCounts]):
         return len(self._totals())
 
     def _totals(self) -> dict[Location, LineCounts]:
-        for shared, location, threads, addresses, size in self._backlog:
+        for banks, location, threads, addresses, size in self._backlog:
             counts, warps = self._lines.setdefault(location, LineCounts()), threads // self._warp_size
-            if shared:
+            if banks:
                 counts.shared_requests += _changes(warps)
-                counts.bank_conflicts += _conflicts(threads, addresses, max(size, WORD))
+                counts.bank_conflicts += _conflicts(threads, addresses, max(size, WORD), banks)
             else:
                 counts.global_requests += _changes(warps)
                 counts.global_sectors += _changes(_sorted((warps << 44) + addresses // SECTOR))
@@ -60,9 +61,9 @@ class Counters(Mapping[Location, LineCounts]):
         return self._lines
 
 
-def _conflicts(threads: np.ndarray, addresses: np.ndarray, size: int) -> int:
-    """The banks serve 128 bytes at a time: 32 lanes of words, 16 of 8 bytes, or 8 of 16. Equal addresses are one."""
-    slots = BANKS * WORD // size
+def _conflicts(threads: np.ndarray, addresses: np.ndarray, size: int, banks: int) -> int:
+    """32 banks serve 128 bytes at a time: 32 lanes of words, 16 of 8 bytes, or 8 of 16. Equal addresses are one."""
+    slots = banks * WORD // size
     keys = _sorted((threads // slots << 32) + addresses // size)
     keys = keys[np.concatenate([[True], keys[1:] != keys[:-1]])]
     passes = (keys >> 32) - (keys[0] >> 32)

@@ -11,6 +11,7 @@ import numpy as np
 
 from tilec.errors import DeviceError
 from tilec.sim import scheduler, tensor_maps
+from tilec.sim.amdgcn.loader import load_amdgcn
 from tilec.sim.clocks import AGENT, History
 from tilec.sim.counters import Counters
 from tilec.sim.global_memory import GlobalMemory
@@ -22,7 +23,8 @@ from tilec.sim.wave import Launch, Wave
 
 __all__ = ["Device", "Program", "Region"]
 
-CHIPS = {"sm_80": (80, 166_912), "sm_90a": (90, 232_448)}  # the architecture, and a block's shared bytes
+# The architecture, and a block's shared bytes.
+CHIPS = {"sm_80": (80, 166_912), "sm_90a": (90, 232_448), "gfx942": (942, 65_536), "gfx950": (950, 163_840)}
 LARGEST_CLUSTER = 8
 # A wave is as many blocks as fit these, so that each NumPy call does enough work and little memory is needed.
 WAVE_THREADS, WAVE_SHARED_BYTES, WAVE_REGISTERS, WAVE_CLOCK_ENTRIES = 1 << 15, 1 << 20, 1 << 23, 1 << 22
@@ -40,11 +42,12 @@ class Device:
             raise DeviceError(f"a device needs at least one processor, not {processors}")
         self.target, self.seed, self.processors = target, seed, processors
         self.architecture, self.shared_limit = CHIPS[target]
-        self.counters = Counters(32)
+        self._amd = target.startswith("gfx")
+        self.counters = Counters(64 if self._amd else 32)
 
     def load(self, text: str) -> Program:
         """Decodes a module with one entry point. An unknown instruction is a SimulationError."""
-        return load_ptx(text, self.architecture)
+        return load_amdgcn(text, self.target) if self._amd else load_ptx(text, self.architecture)
 
     def encode_tensor_map(
         self,
@@ -57,7 +60,7 @@ class Device:
         element_type: str | None = None,
     ) -> bytes:
         """Axes go innermost first. Only a reducing copy needs `element_type`, such as "f32"."""
-        if self.architecture < 90:
+        if self.architecture != 90:
             raise DeviceError(f"{self.target} has no tensor maps")
         return tensor_maps.encode(element_bytes, address, sizes, strides, box, swizzle, element_type)
 
@@ -73,15 +76,14 @@ class Device:
         """Runs to the end. `blocks` counts blocks, not clusters, and may have up to three axes."""
         x, y, z = (*map(int, np.atleast_1d(blocks)), 1, 1)[:3]
         self._check(program, (x, y, z), threads, shared_bytes, parameters)
-        packed = bytearray(sum(program.parameters[-1]) if parameters else 0)
-        for (offset, size), value in zip(program.parameters, parameters):
-            packed[offset : offset + size] = value
-        constants = [Region(name, data.ctypes.data, data.shape, (1,), 1, False) for name, data in program.constants]
+        packed = program.pack(parameters, (x, y, z), threads, shared_bytes)
+        tables = [*program.constants, ("kernarg", np.frombuffer(packed, np.uint8))] if self._amd else program.constants
+        constants = [Region(name, data.ctypes.data, data.shape, (1,), 1, False) for name, data in tables]
         launch = Launch(
             program,
             (x, y, z),
             shared_bytes,
-            bytes(packed),
+            packed,
             GlobalMemory([*memory, *constants]),
             History(program),
             self.counters,

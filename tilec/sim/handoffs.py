@@ -37,10 +37,16 @@ class Handoffs:
         self.observed: list[tuple[np.ndarray, np.ndarray, int]] = []  # relaxed reads that a fence would make acquire
 
     def fence(self, wave: Wave, lanes: Lanes) -> None:
+        self.release_fence(wave, lanes)
+        self.acquire_fence(wave, lanes)
+
+    def release_fence(self, wave: Wave, lanes: Lanes) -> None:
         clocks, threads = wave.clocks, lanes.threads
         rows, now = clocks.row[threads].tolist(), wave.history.now
         copies = {row: (clocks.rows[row, 0, : clocks.in_flight].copy(), now) for row in set(rows)}
         self.fences.update(zip(threads.tolist(), map(copies.__getitem__, rows)))
+
+    def acquire_fence(self, wave: Wave, lanes: Lanes) -> None:
         observed, self.observed = self.observed, []
         for readers, addresses, turn in observed:
             here = lanes.mask[readers]

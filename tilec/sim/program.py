@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -43,6 +43,7 @@ class Program:
     registers: Registers = field(default_factory=list)  # as a thread starts
     lasting: list[int] = field(default_factory=list)  # the registers that may be live at a join
     specials: dict[int, Callable[[Wave], Any]] = field(default_factory=dict)  # registers that the launch fills
+    strand: type[Strand] | None = None  # if the instruction set has its own kind
     parameters: list[tuple[int, int]] = field(default_factory=list)  # offset and size
     constants: list[tuple[str, np.ndarray]] = field(default_factory=list)  # the module's read-only data
     cluster: int = 1
@@ -54,6 +55,13 @@ class Program:
     local_bytes: int = 0
     uses_engines: bool = False  # something reaches shared memory through the asynchronous proxy, or an mbarrier
     uses_fences: bool = False
+
+    def pack(self, values: Sequence[bytes], grid: tuple[int, ...], threads: int, shared_bytes: int) -> bytes:
+        """The parameters as the kernel finds them."""
+        packed = bytearray(sum(self.parameters[-1]) if values else 0)
+        for (offset, size), value in zip(self.parameters, values):
+            packed[offset : offset + size] = value
+        return bytes(packed)
 
     def describe(self, site: int) -> str:
         words = " ".join(self.texts[site].split())

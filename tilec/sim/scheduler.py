@@ -23,7 +23,7 @@ class Scheduler:
         registers = self.program.registers.copy()
         for slot, special in self.program.specials.items():
             registers[slot] = special(wave)
-        self.strands = [Strand(wave, wave.geometry.everyone, registers)]
+        self.strands = [(self.program.strand or Strand)(wave, wave.geometry.everyone, registers)]
         self.polls = (-1, 0)  # the progress at the last poll, and how many there have been since
 
     def run(self) -> None:

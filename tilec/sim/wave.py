@@ -13,7 +13,7 @@ import numpy as np
 from tilec.sim.barriers import ClusterBarrier, NamedBarriers, RegisterPool
 from tilec.sim.clocks import Clocks, History
 from tilec.sim.copies import BulkCopies, ThreadCopies
-from tilec.sim.counters import Counters
+from tilec.sim.counters import BANKS, Counters
 from tilec.sim.global_memory import GlobalMemory
 from tilec.sim.lanes import Geometry, Lanes
 from tilec.sim.mbarriers import MBarriers
@@ -98,7 +98,7 @@ class Wave:
         return f"thread {self.geometry.thread[thread]} of block {self.block_ids[self.geometry.block[thread]]}"
 
     def count(self, shared: bool, threads: np.ndarray, addresses: np.ndarray, size: int) -> None:
-        self.launch.counters.note(shared, self.program.locations[self.site], threads, addresses, size)
+        self.launch.counters.note(BANKS * shared, self.program.locations[self.site], threads, addresses, size)
 
     def converge(self, lanes: Lanes, warps: int = 1, members: Any = None) -> Wait | None:
         """Waits for the other live lanes of each run of `warps` warps, or for those in the bit masks `members`."""

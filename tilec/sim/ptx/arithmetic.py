@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import math
-from fractions import Fraction
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from tilec.sim.ptx import numbers
+from tilec.sim import numbers
+from tilec.sim.numbers import F32, F64, S64, U64, Function, bits, extreme, fused_32, fused_64, rounded_sum, widen
 from tilec.sim.ptx.decoder import Builder, handles, pure
-from tilec.sim.ptx.numbers import DTYPES, F32, F64, FLOATS, INTEGERS, ROUNDINGS, S64, U64, Function, bits, widen
 from tilec.sim.ptx.syntax import Opcode
+from tilec.sim.ptx.types import DTYPES, FLOATS, INTEGERS, ROUNDINGS, paired
 from tilec.sim.values import UNSIGNED
 
 FUNCTIONS: dict[str, Function] = {
@@ -123,7 +122,7 @@ def _float(opcode: Opcode) -> Builder:
         function = _then(function, numbers.saturate)
     if opcode.take("relu"):
         function = _then(function, lambda x: np.where(widen(x) <= 0, dtype.type(0), x))
-    return pure(numbers.paired(function, kind), *[DTYPES[kind]] * count)
+    return pure(paired(function, kind), *[DTYPES[kind]] * count)
 
 
 def _through_bits(function: Function, dtype: np.dtype) -> Function:
@@ -144,17 +143,6 @@ def _quotient_by_reciprocal(a: Any, b: Any) -> Any:
     return np.where(np.abs(b) > 2.0**126, a * np.copysign(F32.type(0), b), a / b)
 
 
-def extreme(greatest: bool, keeps_nan: bool, a: Any, b: Any) -> Any:
-    """A minimum or maximum, in which -0 is below +0."""
-    x, y = widen(a), widen(b)
-    pick = (np.maximum if keeps_nan else np.fmax) if greatest else (np.minimum if keeps_nan else np.fmin)
-    result = pick(x, y)
-    if not result.all():
-        tied = bits(x) & bits(y) if greatest else bits(x) | bits(y)
-        result = np.where(x == y, tied.view(result.dtype), result)
-    return numbers.canonical(result.astype(a.dtype, copy=False))
-
-
 def _rounded(name: str, dtype: np.dtype, rounding: str) -> Function:
     if dtype is F64 and (name == "fma" or rounding != "rn"):
         arrange: dict[str, Function] = {
@@ -163,59 +151,19 @@ def _rounded(name: str, dtype: np.dtype, rounding: str) -> Function:
             "mul": lambda a, b: (a, b, np.copysign(0, a * b)),
             "fma": lambda a, b, c: (a, b, c),
         }
-        return lambda *operands: _fused_64(rounding, *arrange[name](*operands))
+        return lambda *operands: fused_64(rounding, *arrange[name](*operands))
     if name == "fma":
         if dtype is F32 and rounding == "rn":
-            return _fused_32
-        return lambda a, b, c: _sum(np.multiply(widen(a), widen(b), dtype=F64), widen(c), dtype, rounding)
+            return fused_32
+        return lambda a, b, c: rounded_sum(np.multiply(widen(a), widen(b), dtype=F64), widen(c), dtype, rounding)
     function = FUNCTIONS[name]
     if rounding == "rn":
         if dtype.itemsize >= 4 and name != "rsqrt":
             return function
         return lambda *operands: function(*map(widen, operands)).astype(dtype)
     if name in ("add", "sub"):
-        return lambda a, b: _sum(widen(a).astype(F64), widen(b) if name == "add" else -widen(b), dtype, rounding)
+        return lambda a, b: rounded_sum(widen(a).astype(F64), widen(b) if name == "add" else -widen(b), dtype, rounding)
     return lambda *operands: numbers.narrow(function(*(widen(x).astype(F64) for x in operands)), dtype, rounding)
-
-
-def _sum(a: Any, b: Any, dtype: np.dtype, rounding: str) -> Any:
-    total = numbers.to_odd(*numbers.two_sum(a, b))
-    if rounding == "rm":  # where terms that cancel give -0
-        total = np.where(total == 0, -(-a - b), total)
-    return numbers.narrow(total, dtype, rounding)
-
-
-def _fused_32(a: Any, b: Any, c: Any) -> Any:
-    product = np.multiply(a, b, dtype=F64)
-    total = product + c
-    if (total.view(U64) << 35 == 1 << 63).any():  # half way between two results, so that its own rounding may matter
-        return _sum(product, c, F32, "rn")
-    return total.astype(F32)
-
-
-def _fused_64(rounding: str, a: Any, b: Any, c: Any) -> Any:
-    """Boldo and Melquiond's emulation, with exact fractions for the magnitudes where it would overflow or underflow."""
-    a, b, c = np.broadcast_arrays(a, b, c)
-    (a_high, a_low), (b_high, b_low), product = _split(a), _split(b), a * b
-    error = ((a_high * b_high - product) + a_high * b_low + a_low * b_high) + a_low * b_low
-    high, low = numbers.two_sum(c, product)
-    result, error = numbers.two_sum(high, numbers.to_odd(*numbers.two_sum(low, error)))
-    finite = np.isfinite(a) & np.isfinite(b)
-    plain = ~finite | ~np.isfinite(c) | (a == 0) | (b == 0)
-    result = np.where(plain, np.where(finite & np.isinf(c), c, product + c), result)
-    error = np.where(plain, 0.0, error)
-    for index in map(tuple, np.argwhere(~plain & (~np.isfinite(result) | (np.abs(product) < 1e-280)))):
-        exact = Fraction(a[index]) * Fraction(b[index]) + Fraction(c[index])
-        huge = abs(exact) >= 2**1024 - 2**970
-        result[index] = (math.inf if exact > 0 else -math.inf) if huge else float(exact)
-        error[index] = -result[index] if huge else (exact > Fraction(result[index])) - (exact < Fraction(result[index]))
-    return result if rounding == "rn" else numbers.direct(result, error, rounding)
-
-
-def _split(x: Any) -> tuple[Any, Any]:
-    scaled = x * (2.0**27 + 1)
-    high = scaled - (scaled - x)
-    return high, x - high
 
 
 @handles("dp4a")

@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from tilec.sim import numbers
 from tilec.sim.atomics import update
 from tilec.sim.clocks import ATOMIC
+from tilec.sim.numbers import F32, Function, extreme
 from tilec.sim.program import Fault, Registers, Step
-from tilec.sim.ptx import memory, numbers
-from tilec.sim.ptx.arithmetic import extreme
+from tilec.sim.ptx import memory
 from tilec.sim.ptx.decoder import Builder, Decoder, handles, words
-from tilec.sim.ptx.numbers import DTYPES, F32, FLOATS, Function
 from tilec.sim.ptx.syntax import Address, Opcode, Operand
+from tilec.sim.ptx.types import DTYPES, FLOATS
 from tilec.sim.strands import Strand
 
 COMBINERS: dict[str, Function] = {

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from tilec.sim import numbers
+from tilec.sim.numbers import F32, F64, S32, U32, Function, widen
 from tilec.sim.program import Step
-from tilec.sim.ptx import numbers
 from tilec.sim.ptx.decoder import Builder, Decoder, handles, pure
-from tilec.sim.ptx.numbers import DTYPES, F32, F64, ROUNDINGS, S32, U32, Function, widen
 from tilec.sim.ptx.syntax import Opcode
+from tilec.sim.ptx.types import DTYPES, ROUNDINGS, paired
 
 TO_INTEGER: dict[str, Function] = {"rni": np.rint, "rzi": np.trunc, "rmi": np.floor, "rpi": np.ceil}
 
@@ -26,7 +27,7 @@ def _convert(opcode: Opcode) -> Builder:
         return _to_integer(opcode, dtype, given, source[0] in "us")
     function = _to_float(opcode, to, dtype, source[0] in "us")
     if source.endswith("x2"):
-        return pure(numbers.paired(function, source), given)
+        return pure(paired(function, source), given)
     if to.endswith("x2"):
         return pure(lambda high, low: numbers.join(function(low), function(high)), given, given)
     return pure(function, given)

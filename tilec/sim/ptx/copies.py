@@ -9,13 +9,14 @@ import numpy as np
 
 from tilec.sim import tensor_maps
 from tilec.sim.copies import Box
+from tilec.sim.numbers import PRED, S32, S64, U8, U32
 from tilec.sim.program import Fault, Registers, Step
 from tilec.sim.ptx import memory
 from tilec.sim.ptx.atomics import combiner
 from tilec.sim.ptx.decoder import Builder, Decoder, handles, nothing
-from tilec.sim.ptx.numbers import DTYPES, PRED, S32, S64, U8, U32
 from tilec.sim.ptx.synchronisation import Places, shared_places
 from tilec.sim.ptx.syntax import Address, Opcode, Operand, integer
+from tilec.sim.ptx.types import DTYPES
 from tilec.sim.shared_memory import CHUNK
 from tilec.sim.strands import Strand
 from tilec.sim.tensor_maps import TensorMap

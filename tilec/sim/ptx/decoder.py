@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from tilec.sim.numbers import F32, F64, PRED, U32, U64, Function
 from tilec.sim.program import Fault, Program, Registers, Step
 from tilec.sim.ptx.module import Module, Statement
-from tilec.sim.ptx.numbers import F32, F64, PRED, U32, U64, Function
 from tilec.sim.ptx.specials import SPECIALS
 from tilec.sim.ptx.syntax import Negated, Opcode, Operand, integer, operand_builder
 from tilec.sim.strands import EXIT, Fork, Strand, Wait

@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from tilec.sim.lanes import Lanes
+from tilec.sim.numbers import F32, F64, S32, S64, U32, widen
 from tilec.sim.program import Registers
-from tilec.sim.ptx.numbers import DTYPES, F32, F64, S32, S64, U32, widen
+from tilec.sim.ptx.types import DTYPES
 from tilec.sim.values import UNSIGNED, cast
 
 

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from tilec.sim import numbers
+from tilec.sim.numbers import PRED, U8, U32, Function, widen
 from tilec.sim.program import Registers, Step
-from tilec.sim.ptx import numbers
 from tilec.sim.ptx.decoder import Builder, Decoder, handles, pure
-from tilec.sim.ptx.numbers import BITS, DTYPES, FLOATS, INTEGERS, PRED, U8, U32, Function, widen
 from tilec.sim.ptx.syntax import Opcode, Operand, Pair, integer
+from tilec.sim.ptx.types import BITS, DTYPES, FLOATS, INTEGERS, paired
 from tilec.sim.strands import Strand
 from tilec.sim.values import UNSIGNED, UNWRITTEN, cast, garbage
 
@@ -194,7 +195,7 @@ def _set(opcode: Opcode) -> Builder:
     dtype = DTYPES[result.removesuffix("x2") if result in FLOATS else "u16" if kind.endswith("x2") else result]
     true, false = dtype.type(1) if result in FLOATS else ~dtype.type(0), dtype.type(0)
     if not combine:
-        return pure(numbers.paired(lambda a, b: np.where(compare(a, b), true, false), kind), DTYPES[kind], DTYPES[kind])
+        return pure(paired(lambda a, b: np.where(compare(a, b), true, false), kind), DTYPES[kind], DTYPES[kind])
     if kind.endswith("x2"):
         raise opcode.unknown()
     return pure(lambda a, b, c: np.where(combine(compare(a, b), c), true, false), DTYPES[kind], DTYPES[kind], PRED)

@@ -9,10 +9,11 @@ import numpy as np
 
 from tilec.sim.clocks import ATOMIC
 from tilec.sim.lanes import Lanes
+from tilec.sim.numbers import S64, U8, U32, U64
 from tilec.sim.program import Fault, Registers, Step
 from tilec.sim.ptx.decoder import Builder, Decoder, handles, nothing, pure, words
-from tilec.sim.ptx.numbers import BITS, DTYPES, INTEGERS, S64, U8, U32, U64
 from tilec.sim.ptx.syntax import Address, Opcode, Operand, integer
+from tilec.sim.ptx.types import BITS, DTYPES, INTEGERS
 from tilec.sim.shared_memory import RANK_SHIFT
 from tilec.sim.strands import Strand
 from tilec.sim.values import UNSIGNED, cast

@@ -5,8 +5,8 @@ from __future__ import annotations
 from tilec.sim.program import Fault, Registers, Step
 from tilec.sim.ptx import fragments
 from tilec.sim.ptx.decoder import Builder, Decoder, handles
-from tilec.sim.ptx.numbers import DTYPES
 from tilec.sim.ptx.syntax import Opcode
+from tilec.sim.ptx.types import DTYPES
 from tilec.sim.ptx.warps import aligned
 from tilec.sim.strands import Strand
 

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tilec.sim.numbers import S64, U32
 from tilec.sim.program import Fault, Registers, Step
 from tilec.sim.ptx import memory
 from tilec.sim.ptx.decoder import Builder, Decoder, handles
-from tilec.sim.ptx.numbers import S64, U32
 from tilec.sim.ptx.syntax import Opcode
 from tilec.sim.strands import Strand
 

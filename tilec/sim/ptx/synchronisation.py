@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from tilec.sim.lanes import Lanes
+from tilec.sim.numbers import PRED, U8, U32, U64
 from tilec.sim.program import Registers, Step
 from tilec.sim.ptx import memory
 from tilec.sim.ptx.decoder import Builder, Decoder, handles, nothing
-from tilec.sim.ptx.numbers import PRED, U8, U32, U64
 from tilec.sim.ptx.syntax import Address, Opcode, Operand, integer
 from tilec.sim.ptx.warps import aligned
 from tilec.sim.strands import Strand

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from tilec.sim.lanes import Lanes
+from tilec.sim.numbers import PRED, S32, U8, U16, U32
 from tilec.sim.program import Fault, Registers, Step
 from tilec.sim.ptx import memory
 from tilec.sim.ptx.atomics import COMBINERS
 from tilec.sim.ptx.decoder import Builder, Decoder, handles, words
-from tilec.sim.ptx.numbers import DTYPES, PRED, S32, U8, U16, U32
 from tilec.sim.ptx.syntax import Address, Opcode, Operand, Pair
+from tilec.sim.ptx.types import DTYPES
 from tilec.sim.strands import Strand
 from tilec.sim.values import garbage
 

@@ -14,12 +14,13 @@ import numpy as np
 
 from tilec.sim.clocks import GROUP_WARPS
 from tilec.sim.lanes import Lanes
+from tilec.sim.numbers import PRED, U32, U64
 from tilec.sim.program import Fault, Program, Registers, Step
 from tilec.sim.ptx import fragments
 from tilec.sim.ptx.decoder import Builder, Decoder, handles
 from tilec.sim.ptx.mma import FORMS
-from tilec.sim.ptx.numbers import DTYPES, PRED, U32, U64
 from tilec.sim.ptx.syntax import Opcode, Operand, integer
+from tilec.sim.ptx.types import DTYPES
 from tilec.sim.ptx.warps import aligned
 from tilec.sim.shared_memory import CHUNK
 from tilec.sim.strands import Strand

@@ -1,8 +1,10 @@
-"""PTX's types as NumPy's, and rounding between them."""
+"""Number formats, rounding between them, and arithmetic that rounds once."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
+from fractions import Fraction
 from functools import cache
 from typing import Any
 
@@ -14,17 +16,6 @@ from tilec.sim.values import UNSIGNED
 U8, U16, U32, U64 = (UNSIGNED[size] for size in (1, 2, 4, 8))
 S32, S64, F16, F32, F64, PRED = map(np.dtype, ("i4", "i8", "f2", "f4", "f8", "?"))
 BF16 = np.dtype(ml_dtypes.bfloat16)
-DTYPES: dict[str, np.dtype] = {
-    **{f"{kind}{8 * size}": UNSIGNED[size] for kind in "bu" for size in UNSIGNED},
-    **{f"s{8 * size}": np.dtype(f"i{size}") for size in UNSIGNED},
-    **{"pred": PRED, "f16": F16, "bf16": BF16, "tf32": F32, "f32": F32, "f64": F64},
-    **{"e4m3": np.dtype(ml_dtypes.float8_e4m3fn), "e5m2": np.dtype(ml_dtypes.float8_e5m2)},
-    **{"f16x2": U32, "bf16x2": U32, "s16x2": U32, "u16x2": U32, "e4m3x2": U16, "e5m2x2": U16},
-}
-INTEGERS = tuple(f"{kind}{bits}" for kind in "us" for bits in (16, 32, 64))
-BITS = ("b16", "b32", "b64")
-FLOATS = ("f16", "bf16", "f16x2", "bf16x2", "f32", "f64")
-ROUNDINGS = ("rn", "rz", "rm", "rp")
 
 Function = Callable[..., Any]
 limits: Callable[[np.dtype], Any] = cache(ml_dtypes.finfo)
@@ -102,9 +93,52 @@ def join(low: Any, high: Any) -> Any:
     return bits(low).astype(whole) | bits(high).astype(whole) << 8 * low.itemsize
 
 
-def paired(function: Function, name: str) -> Function:
-    """`function` on each half of its operands, if `name` is a packed type."""
-    if not name.endswith("x2"):
-        return function
-    dtype = DTYPES[name[:-2]]
-    return lambda *words: join(*(function(*side) for side in zip(*(halves(word, dtype) for word in words))))
+def extreme(greatest: bool, keeps_nan: bool, a: Any, b: Any) -> Any:
+    """A minimum or maximum, in which -0 is below +0."""
+    x, y = widen(a), widen(b)
+    pick = (np.maximum if keeps_nan else np.fmax) if greatest else (np.minimum if keeps_nan else np.fmin)
+    result = pick(x, y)
+    if not result.all():
+        tied = bits(x) & bits(y) if greatest else bits(x) | bits(y)
+        result = np.where(x == y, tied.view(result.dtype), result)
+    return canonical(result.astype(a.dtype, copy=False))
+
+
+def rounded_sum(a: Any, b: Any, dtype: np.dtype, rounding: str) -> Any:
+    total = to_odd(*two_sum(a, b))
+    if rounding == "rm":  # where terms that cancel give -0
+        total = np.where(total == 0, -(-a - b), total)
+    return narrow(total, dtype, rounding)
+
+
+def fused_32(a: Any, b: Any, c: Any) -> Any:
+    product = np.multiply(a, b, dtype=F64)
+    total = product + c
+    if (total.view(U64) << 35 == 1 << 63).any():  # half way between two results, so that its own rounding may matter
+        return rounded_sum(product, c, F32, "rn")
+    return total.astype(F32)
+
+
+def fused_64(rounding: str, a: Any, b: Any, c: Any) -> Any:
+    """Boldo and Melquiond's emulation, with exact fractions for the magnitudes where it would overflow or underflow."""
+    a, b, c = np.broadcast_arrays(a, b, c)
+    (a_high, a_low), (b_high, b_low), product = _split(a), _split(b), a * b
+    error = ((a_high * b_high - product) + a_high * b_low + a_low * b_high) + a_low * b_low
+    high, low = two_sum(c, product)
+    result, error = two_sum(high, to_odd(*two_sum(low, error)))
+    finite = np.isfinite(a) & np.isfinite(b)
+    plain = ~finite | ~np.isfinite(c) | (a == 0) | (b == 0)
+    result = np.where(plain, np.where(finite & np.isinf(c), c, product + c), result)
+    error = np.where(plain, 0.0, error)
+    for index in map(tuple, np.argwhere(~plain & (~np.isfinite(result) | (np.abs(product) < 1e-280)))):
+        exact = Fraction(a[index]) * Fraction(b[index]) + Fraction(c[index])
+        huge = abs(exact) >= 2**1024 - 2**970
+        result[index] = (math.inf if exact > 0 else -math.inf) if huge else float(exact)
+        error[index] = -result[index] if huge else (exact > Fraction(result[index])) - (exact < Fraction(result[index]))
+    return result if rounding == "rn" else direct(result, error, rounding)
+
+
+def _split(x: Any) -> tuple[Any, Any]:
+    scaled = x * (2.0**27 + 1)
+    high = scaled - (scaled - x)
+    return high, x - high

@@ -1,0 +1,428 @@
+; Compiled by Triton 3.9.0. Shared bytes: 4096
+ .amdgcn_target "amdgpu9.42-amd-amdhsa-unknown-gfx942"
+.amdhsa_code_object_version 5
+.text
+.globl matmul
+.p2align 8
+.type matmul,@function
+matmul:
+.Lfunc_begin0:
+.cfi_sections .debug_frame
+.cfi_startproc
+.file 1 "triton_kernels.py"
+.loc 1 41 0 prologue_end
+s_load_dwordx2 s[2:3], s[0:1], 0x0
+s_load_dwordx8 s[4:11], s[0:1], 0x8
+s_load_dwordx2 s[12:13], s[0:1], 0x28
+s_waitcnt lgkmcnt(0)
+s_branch .LBB0_0
+.loc 1 0 0
+.p2align 8
+.LBB0_0:
+.cfi_escape 0x0f, 0x04, 0x30, 0x36, 0xe9, 0x02
+.cfi_undefined 16
+.loc 1 49 30
+v_readfirstlane_b32 s11, v0
+.loc 1 50 5
+s_and_b32 s0, s11, 0xc0
+.loc 1 42 45
+v_and_or_b32 v6, v0, 63, s0
+.loc 1 42 21
+s_lshl_b32 s10, s14, 6
+.loc 1 42 45
+v_lshrrev_b32_e32 v1, 2, v6
+.loc 1 42 21
+v_or_b32_e32 v2, s10, v1
+.loc 1 43 13
+v_lshlrev_b32_e32 v3, 3, v0
+.loc 1 47 28
+v_mul_lo_u32 v2, v2, s9
+.loc 1 43 13
+v_and_b32_e32 v18, 24, v3
+.loc 1 47 24
+v_ashrrev_i32_e32 v3, 31, v2
+v_lshl_add_u64 v[20:21], s[2:3], 0, v[2:3]
+.loc 1 47 60
+v_cmp_gt_i32_e32 vcc, s9, v18
+v_mov_b32_e32 v4, 0
+v_mov_b32_e32 v2, 0
+v_mov_b32_e32 v3, 0
+.loc 1 47 16
+s_and_saveexec_b64 s[0:1], vcc
+s_cbranch_execz .LBB0_2
+.loc 1 0 16
+v_mov_b32_e32 v19, v4
+v_lshl_add_u64 v[2:3], v[20:21], 0, v[18:19]
+.loc 1 47 16
+global_load_dwordx2 v[2:3], v[2:3], off
+.LBB0_2:
+.loc 1 0 16
+s_or_b64 exec, exec, s[0:1]
+.loc 1 42 63
+s_lshl_b32 s2, s15, 6
+v_or_b32_e32 v1, s2, v1
+.loc 1 48 75
+v_mul_lo_u32 v29, v1, s9
+v_mov_b32_e32 v5, 0
+.loc 1 49 30
+s_and_saveexec_b64 s[0:1], vcc
+s_cbranch_execz .LBB0_4
+.loc 1 0 30
+v_add_u32_e32 v4, v29, v18
+v_ashrrev_i32_e32 v5, 31, v4
+v_lshl_add_u64 v[4:5], s[4:5], 0, v[4:5]
+.loc 1 49 30
+global_load_dwordx2 v[4:5], v[4:5], off
+.LBB0_4:
+.loc 1 0 30
+s_or_b64 exec, exec, s[0:1]
+.loc 1 47 16
+v_lshrrev_b32_e32 v7, 1, v0
+v_lshlrev_b32_e32 v6, 3, v6
+v_and_b32_e32 v7, 24, v7
+.loc 1 42 45
+s_and_b32 s3, s11, 0x80
+s_and_b32 s11, s11, 64
+.loc 1 47 16
+v_xor_b32_e32 v6, v6, v7
+.loc 1 45 5
+s_sub_i32 s12, s9, 32
+.loc 1 42 45
+v_and_b32_e32 v1, 31, v0
+v_and_b32_e32 v28, 32, v0
+.loc 1 47 16
+v_add_u32_e32 v30, 0, v6
+.loc 1 45 5
+s_cmp_lt_i32 s12, 1
+.loc 1 0 0
+s_waitcnt vmcnt(0)
+ds_write2st64_b64 v30, v[2:3], v[4:5] offset1:4
+.loc 1 45 5
+s_cbranch_scc1 .LBB0_16
+.loc 1 46 13
+v_or_b32_e32 v2, 32, v18
+.loc 1 47 60
+v_cmp_gt_i32_e32 vcc, s9, v2
+v_mov_b32_e32 v24, 0
+v_mov_b32_e32 v22, 0
+v_mov_b32_e32 v23, 0
+.loc 1 47 16
+s_and_saveexec_b64 s[0:1], vcc
+s_cbranch_execz .LBB0_7
+.loc 1 0 16
+v_mov_b32_e32 v19, v24
+v_lshl_add_u64 v[4:5], v[20:21], 0, v[18:19]
+.loc 1 47 16
+global_load_dwordx2 v[22:23], v[4:5], off offset:32
+.LBB0_7:
+.loc 1 0 16
+s_or_b64 exec, exec, s[0:1]
+v_lshlrev_b32_e32 v4, 1, v0
+v_and_b32_e32 v4, 24, v4
+v_lshrrev_b32_e32 v5, 2, v28
+v_lshlrev_b32_e32 v3, 5, v1
+s_lshl_b32 s0, s3, 3
+v_xor_b32_e32 v4, v4, v5
+v_or3_b32 v5, s0, v3, v4
+v_xor_b32_e32 v6, 16, v5
+.loc 1 47 16
+v_add_u32_e32 v19, 0, v5
+s_waitcnt lgkmcnt(0)
+s_barrier
+v_add_u32_e32 v31, 0, v6
+ds_read_b64 v[34:35], v19
+ds_read_b64 v[26:27], v31
+v_mov_b32_e32 v25, 0
+.loc 1 49 30
+s_and_saveexec_b64 s[0:1], vcc
+s_cbranch_execz .LBB0_9
+.loc 1 0 30
+v_add_u32_e32 v6, v2, v29
+v_ashrrev_i32_e32 v7, 31, v6
+v_lshl_add_u64 v[6:7], s[4:5], 0, v[6:7]
+.loc 1 49 30
+global_load_dwordx2 v[24:25], v[6:7], off
+.LBB0_9:
+.loc 1 0 30
+s_or_b64 exec, exec, s[0:1]
+s_lshl_b32 s0, s11, 4
+v_or3_b32 v2, s0, v3, v4
+.loc 1 49 30
+v_add_u32_e32 v32, 0, v2
+ds_read_b64 v[36:37], v32 offset:2048
+v_xor_b32_e32 v2, 16, v2
+v_add_u32_e32 v33, 0, v2
+ds_read_b64 v[38:39], v33 offset:2048
+.loc 1 45 5
+s_cmp_lt_u32 s12, 33
+.loc 1 47 16
+s_waitcnt lgkmcnt(0)
+s_barrier
+s_waitcnt vmcnt(0)
+.loc 1 0 0
+ds_write2st64_b64 v30, v[22:23], v[24:25] offset1:4
+.loc 1 49 17
+v_mfma_i32_32x32x16_i8 v[2:17], v[36:37], v[34:35], 0
+v_mfma_i32_32x32x16_i8 v[2:17], v[38:39], v[26:27], v[2:17]
+.loc 1 45 5
+s_cbranch_scc1 .LBB0_17
+.loc 1 0 5
+s_mov_b32 s13, 32
+s_branch .LBB0_12
+.LBB0_11:
+s_or_b64 exec, exec, s[0:1]
+.loc 1 49 30
+ds_read_b64 v[26:27], v32 offset:2048
+ds_read_b64 v[38:39], v33 offset:2048
+.loc 1 45 5
+s_cmp_lt_i32 s13, s12
+.loc 1 47 16
+s_waitcnt lgkmcnt(0)
+s_barrier
+.loc 1 49 17
+v_mfma_i32_32x32x16_i8 v[2:17], v[26:27], v[36:37], v[2:17]
+.loc 1 47 16
+s_waitcnt vmcnt(0)
+.loc 1 0 0
+ds_write2st64_b64 v30, v[22:23], v[24:25] offset1:4
+.loc 1 49 17
+v_mfma_i32_32x32x16_i8 v[2:17], v[38:39], v[34:35], v[2:17]
+.loc 1 45 5
+s_cbranch_scc0 .LBB0_17
+.LBB0_12:
+.loc 1 45 5
+s_add_i32 s13, s13, 32
+.loc 1 46 13
+v_or_b32_e32 v26, s13, v18
+.loc 1 47 60
+v_cmp_gt_i32_e32 vcc, s9, v26
+v_mov_b32_e32 v24, 0
+v_mov_b32_e32 v22, 0
+v_mov_b32_e32 v23, 0
+.loc 1 47 16
+s_and_saveexec_b64 s[0:1], vcc
+s_cbranch_execz .LBB0_14
+.loc 1 0 16
+v_ashrrev_i32_e32 v27, 31, v26
+v_lshl_add_u64 v[22:23], v[20:21], 0, v[26:27]
+.loc 1 47 16
+global_load_dwordx2 v[22:23], v[22:23], off
+.LBB0_14:
+.loc 1 0 16
+s_or_b64 exec, exec, s[0:1]
+.loc 1 47 16
+s_waitcnt lgkmcnt(0)
+s_barrier
+ds_read_b64 v[36:37], v19
+ds_read_b64 v[34:35], v31
+v_mov_b32_e32 v25, 0
+.loc 1 49 30
+s_and_saveexec_b64 s[0:1], vcc
+s_cbranch_execz .LBB0_11
+.loc 1 0 30
+v_add_u32_e32 v24, v26, v29
+v_ashrrev_i32_e32 v25, 31, v24
+v_lshl_add_u64 v[24:25], s[4:5], 0, v[24:25]
+.loc 1 49 30
+global_load_dwordx2 v[24:25], v[24:25], off
+s_branch .LBB0_11
+.LBB0_16:
+.loc 1 0 30
+v_mov_b32_e32 v17, 0
+v_mov_b32_e32 v16, v17
+v_mov_b32_e32 v15, v17
+v_mov_b32_e32 v14, v17
+v_mov_b32_e32 v13, v17
+v_mov_b32_e32 v12, v17
+v_mov_b32_e32 v11, v17
+v_mov_b32_e32 v10, v17
+v_mov_b32_e32 v9, v17
+v_mov_b32_e32 v8, v17
+v_mov_b32_e32 v7, v17
+v_mov_b32_e32 v6, v17
+v_mov_b32_e32 v5, v17
+v_mov_b32_e32 v4, v17
+v_mov_b32_e32 v3, v17
+v_mov_b32_e32 v2, v17
+.LBB0_17:
+.loc 1 45 5
+s_add_i32 s9, s9, 31
+s_cmp_lt_i32 s9, 32
+.loc 1 47 16
+s_waitcnt lgkmcnt(0)
+s_barrier
+.loc 1 49 17
+s_cbranch_scc1 .LBB0_19
+.loc 1 47 16
+v_lshlrev_b32_e32 v0, 1, v0
+v_and_b32_e32 v0, 24, v0
+v_lshrrev_b32_e32 v19, 2, v28
+v_lshlrev_b32_e32 v18, 5, v1
+.loc 1 49 30
+s_lshl_b32 s0, s11, 4
+.loc 1 47 16
+v_xor_b32_e32 v0, v0, v19
+.loc 1 49 30
+v_or3_b32 v19, s0, v18, v0
+v_add_u32_e32 v20, 0, v19
+ds_read_b64 v[20:21], v20 offset:2048
+.loc 1 47 16
+s_lshl_b32 s0, s3, 3
+v_or3_b32 v0, s0, v18, v0
+v_add_u32_e32 v18, 0, v0
+ds_read_b64 v[22:23], v18
+v_xad_u32 v0, v0, 16, 0
+ds_read_b64 v[24:25], v0
+.loc 1 49 30
+v_xad_u32 v0, v19, 16, 0
+ds_read_b64 v[18:19], v0 offset:2048
+.loc 1 49 17
+s_waitcnt lgkmcnt(2)
+v_mfma_i32_32x32x16_i8 v[2:17], v[20:21], v[22:23], v[2:17]
+s_waitcnt lgkmcnt(0)
+v_mfma_i32_32x32x16_i8 v[2:17], v[18:19], v[24:25], v[2:17]
+.LBB0_19:
+.loc 1 42 45
+v_lshrrev_b32_e32 v0, 3, v28
+s_lshr_b32 s0, s11, 1
+v_or_b32_e32 v0, s0, v0
+s_lshr_b32 s0, s3, 2
+v_or_b32_e32 v1, s0, v1
+.loc 1 42 21
+v_or_b32_e32 v1, s10, v1
+.loc 1 50 18
+v_mul_lo_u32 v18, v1, s8
+.loc 1 42 63
+v_or_b32_e32 v0, s2, v0
+.loc 1 50 14
+v_ashrrev_i32_e32 v19, 31, v18
+v_lshl_add_u64 v[18:19], v[18:19], 2, s[6:7]
+v_ashrrev_i32_e32 v1, 31, v0
+v_lshl_add_u64 v[0:1], v[0:1], 2, v[18:19]
+.loc 1 50 5
+global_store_dwordx4 v[0:1], v[2:5], off
+global_store_dwordx4 v[0:1], v[6:9], off offset:32
+global_store_dwordx4 v[0:1], v[10:13], off offset:64
+global_store_dwordx4 v[0:1], v[14:17], off offset:96
+.loc 1 41 1
+s_endpgm
+.Lfunc_end0:
+.size matmul, .Lfunc_end0-matmul
+.cfi_endproc
+.section .rodata,"a",@progbits
+.p2align 6, 0x0
+.amdhsa_kernel matmul
+.amdhsa_group_segment_fixed_size 0
+.amdhsa_private_segment_fixed_size 0
+.amdhsa_kernarg_size 48
+.amdhsa_user_sgpr_count 14
+.amdhsa_user_sgpr_dispatch_ptr 0
+.amdhsa_user_sgpr_queue_ptr 0
+.amdhsa_user_sgpr_kernarg_segment_ptr 1
+.amdhsa_user_sgpr_dispatch_id 0
+.amdhsa_user_sgpr_kernarg_preload_length 12
+.amdhsa_user_sgpr_kernarg_preload_offset 0
+.amdhsa_user_sgpr_private_segment_size 0
+.amdhsa_uses_dynamic_stack 0
+.amdhsa_enable_private_segment 0
+.amdhsa_system_sgpr_workgroup_id_x 1
+.amdhsa_system_sgpr_workgroup_id_y 1
+.amdhsa_system_sgpr_workgroup_id_z 0
+.amdhsa_system_sgpr_workgroup_info 0
+.amdhsa_system_vgpr_workitem_id 0
+.amdhsa_next_free_vgpr 40
+.amdhsa_next_free_sgpr 16
+.amdhsa_accum_offset 40
+.amdhsa_reserve_vcc 1
+.amdhsa_reserve_xnack_mask 1
+.amdhsa_float_round_mode_32 0
+.amdhsa_float_round_mode_16_64 0
+.amdhsa_float_denorm_mode_32 3
+.amdhsa_float_denorm_mode_16_64 3
+.amdhsa_dx10_clamp 1
+.amdhsa_ieee_mode 1
+.amdhsa_fp16_overflow 0
+.amdhsa_tg_split 0
+.amdhsa_exception_fp_ieee_invalid_op 0
+.amdhsa_exception_fp_denorm_src 0
+.amdhsa_exception_fp_ieee_div_zero 0
+.amdhsa_exception_fp_ieee_overflow 0
+.amdhsa_exception_fp_ieee_underflow 0
+.amdhsa_exception_fp_ieee_inexact 0
+.amdhsa_exception_int_div_zero 0
+.end_amdhsa_kernel
+.text
+.set .Lmatmul.num_vgpr, 40
+.set .Lmatmul.num_agpr, 0
+.set .Lmatmul.numbered_sgpr, 16
+.set .Lmatmul.num_named_barrier, 0
+.set .Lmatmul.private_seg_size, 0
+.set .Lmatmul.uses_vcc, 1
+.set .Lmatmul.uses_flat_scratch, 0
+.set .Lmatmul.has_dyn_sized_stack, 0
+.set .Lmatmul.has_recursion, 0
+.set .Lmatmul.has_indirect_call, 0
+.section .AMDGPU.csdata,"",@progbits
+.text
+.p2alignl 6, 3212836864
+.fill 256, 4, 3212836864
+.section .AMDGPU.gpr_maximums,"",@progbits
+.set amdgpu.max_num_vgpr, 0
+.set amdgpu.max_num_agpr, 0
+.set amdgpu.max_num_sgpr, 0
+.set amdgpu.max_num_named_barrier, 0
+.text
+.amdgpu_metadata
+---
+amdhsa.kernels:
+  - .agpr_count:     0
+    .args:
+      - .address_space:  global
+        .offset:         0
+        .size:           8
+        .value_kind:     global_buffer
+      - .address_space:  global
+        .offset:         8
+        .size:           8
+        .value_kind:     global_buffer
+      - .address_space:  global
+        .offset:         16
+        .size:           8
+        .value_kind:     global_buffer
+      - .offset:         24
+        .size:           4
+        .value_kind:     by_value
+      - .offset:         28
+        .size:           4
+        .value_kind:     by_value
+      - .address_space:  global
+        .offset:         32
+        .size:           8
+        .value_kind:     global_buffer
+      - .address_space:  global
+        .offset:         40
+        .size:           8
+        .value_kind:     global_buffer
+    .group_segment_fixed_size: 0
+    .kernarg_segment_align: 8
+    .kernarg_segment_size: 48
+    .max_flat_workgroup_size: 256
+    .name:           matmul
+    .private_segment_fixed_size: 0
+    .sgpr_count:     22
+    .sgpr_spill_count: 0
+    .symbol:         matmul.kd
+    .uniform_work_group_size: 1
+    .uses_dynamic_stack: false
+    .vgpr_count:     40
+    .vgpr_spill_count: 0
+    .wavefront_size: 64
+amdhsa.target:   amdgpu9.42-amd-amdhsa-unknown-gfx942
+amdhsa.version:
+  - 1
+  - 2
+...
+
+	.end_amdgpu_metadata
+	.section	.debug_line,"",@progbits
+.Lline_table_start0:

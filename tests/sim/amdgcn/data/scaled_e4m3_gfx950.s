@@ -1,0 +1,253 @@
+; Compiled by Triton 3.9.0. Shared bytes: 4096
+ .amdgcn_target "amdgpu9.50-amd-amdhsa-unknown-gfx950"
+.amdhsa_code_object_version 5
+.text
+.globl scaled_matmul
+.p2align 8
+.type scaled_matmul,@function
+scaled_matmul:
+.Lfunc_begin0:
+.cfi_sections .debug_frame
+.cfi_startproc
+.file 1 "triton_kernels.py"
+.loc 1 13 0 prologue_end
+s_load_dwordx2 s[2:3], s[0:1], 0x0
+s_load_dwordx8 s[4:11], s[0:1], 0x8
+s_load_dwordx4 s[12:15], s[0:1], 0x28
+s_waitcnt lgkmcnt(0)
+s_branch .LBB0_0
+.loc 1 0 0
+.p2align 8
+.LBB0_0:
+.cfi_escape 0x0f, 0x04, 0x30, 0x36, 0xe9, 0x02
+.cfi_undefined 16
+s_mov_b64 s[12:13], s[6:7]
+.loc 1 18 14
+v_readfirstlane_b32 s6, v0
+.loc 1 18 5
+s_and_b32 s7, s6, 0xc0
+.loc 1 14 27
+v_and_b32_e32 v1, 63, v0
+v_or_b32_e32 v2, s7, v1
+.loc 1 15 31
+v_lshlrev_b32_e32 v8, 4, v2
+v_and_b32_e32 v4, 0xf80, v8
+.loc 1 15 27
+v_mov_b32_e32 v5, 0
+v_lshlrev_b32_e32 v6, 4, v0
+v_lshl_add_u64 v[2:3], s[2:3], 0, v[4:5]
+v_and_b32_e32 v6, 0x70, v6
+v_mov_b32_e32 v7, v5
+v_lshl_add_u64 v[2:3], v[2:3], 0, v[6:7]
+.loc 1 15 19
+global_load_dwordx4 v[10:13], v[2:3], off
+.loc 1 15 71
+v_lshl_add_u64 v[2:3], s[4:5], 0, v[4:5]
+v_lshl_add_u64 v[2:3], v[2:3], 0, v[6:7]
+.loc 1 15 63
+global_load_dwordx4 v[18:21], v[2:3], off
+.loc 1 15 31
+s_and_b32 s2, s6, 0x80
+v_and_b32_e32 v9, 15, v0
+s_lshr_b32 s3, s2, 3
+v_or_b32_e32 v4, s3, v9
+s_and_b32 s3, s6, 64
+.loc 1 16 13
+v_lshlrev_b32_e32 v2, 2, v9
+v_bfe_u32 v3, v0, 4, 2
+.loc 1 17 33
+s_mov_b32 s15, 0x27000
+s_mov_b32 s14, 0x7ffffffe
+s_mov_b64 s[0:1], s[10:11]
+.loc 1 16 13
+v_or3_b32 v2, s3, v2, v3
+.loc 1 17 73
+s_and_b32 s9, s9, 0xffff
+s_mov_b32 s10, s14
+s_mov_b32 s11, s15
+.loc 1 16 13
+v_lshl_or_b32 v6, v4, 2, v3
+.loc 1 17 33
+s_and_b32 s13, s13, 0xffff
+.loc 1 17 73
+buffer_load_ubyte v3, v2, s[8:11], 0 offen
+.loc 1 17 33
+buffer_load_ubyte v7, v6, s[12:15], 0 offen
+.loc 1 15 27
+s_movk_i32 s4, 0x70
+.loc 1 16 13
+v_and_b32_e32 v6, 48, v0
+.loc 1 15 19
+v_lshlrev_b32_e32 v0, 3, v0
+v_mov_b32_e32 v2, 0x70
+v_lshlrev_b32_e32 v9, 7, v9
+v_bitop3_b32 v0, v0, v6, s4 bitop3:0x6c
+s_lshl_b32 s2, s2, 4
+.loc 1 15 63
+s_lshl_b32 s3, s3, 5
+.loc 1 15 19
+v_bitop3_b32 v6, s7, v2, v1 bitop3:0xc8
+v_or3_b32 v1, s2, v9, v0
+.loc 1 15 63
+v_or3_b32 v0, s3, v9, v0
+.loc 1 15 19
+v_xad_u32 v2, v8, v6, 0
+v_add_u32_e32 v8, 0, v1
+.loc 1 15 63
+v_add_u32_e32 v9, 0, v0
+.loc 1 15 19
+v_xad_u32 v1, v1, 64, 0
+.loc 1 15 63
+v_xad_u32 v0, v0, 64, 0
+.loc 1 18 14
+v_lshlrev_b32_e32 v4, 7, v4
+.loc 1 15 19
+s_waitcnt vmcnt(3)
+ds_write_b128 v2, v[10:13]
+s_waitcnt lgkmcnt(0)
+s_barrier
+ds_read_b128 v[10:13], v8
+ds_read_b128 v[14:17], v1
+.loc 1 15 63
+s_waitcnt lgkmcnt(0)
+s_barrier
+s_waitcnt vmcnt(2)
+ds_write_b128 v2, v[18:21]
+s_waitcnt lgkmcnt(0)
+s_barrier
+ds_read_b128 v[18:21], v9
+ds_read_b128 v[22:25], v0
+.loc 1 17 13
+s_waitcnt vmcnt(0) lgkmcnt(0)
+v_mfma_scale_f32_16x16x128_f8f6f4 v[0:3], v[18:25], v[10:17], 0, v3, v7 op_sel_hi:[0,0,0]
+.loc 1 18 14
+v_lshl_add_u64 v[8:9], s[0:1], 0, v[4:5]
+v_mov_b32_e32 v7, v5
+v_lshl_add_u64 v[4:5], v[8:9], 0, v[6:7]
+.loc 1 18 5
+s_nop 8
+global_store_dwordx4 v[4:5], v[0:3], off
+.loc 1 13 1
+s_endpgm
+.Lfunc_end0:
+.size scaled_matmul, .Lfunc_end0-scaled_matmul
+.cfi_endproc
+.section .rodata,"a",@progbits
+.p2align 6, 0x0
+.amdhsa_kernel scaled_matmul
+.amdhsa_group_segment_fixed_size 0
+.amdhsa_private_segment_fixed_size 0
+.amdhsa_kernarg_size 56
+.amdhsa_user_sgpr_count 16
+.amdhsa_user_sgpr_dispatch_ptr 0
+.amdhsa_user_sgpr_queue_ptr 0
+.amdhsa_user_sgpr_kernarg_segment_ptr 1
+.amdhsa_user_sgpr_dispatch_id 0
+.amdhsa_user_sgpr_kernarg_preload_length 14
+.amdhsa_user_sgpr_kernarg_preload_offset 0
+.amdhsa_user_sgpr_private_segment_size 0
+.amdhsa_uses_dynamic_stack 0
+.amdhsa_enable_private_segment 0
+.amdhsa_system_sgpr_workgroup_id_x 1
+.amdhsa_system_sgpr_workgroup_id_y 0
+.amdhsa_system_sgpr_workgroup_id_z 0
+.amdhsa_system_sgpr_workgroup_info 0
+.amdhsa_system_vgpr_workitem_id 0
+.amdhsa_next_free_vgpr 26
+.amdhsa_next_free_sgpr 16
+.amdhsa_accum_offset 28
+.amdhsa_reserve_vcc 0
+.amdhsa_reserve_xnack_mask 1
+.amdhsa_float_round_mode_32 0
+.amdhsa_float_round_mode_16_64 0
+.amdhsa_float_denorm_mode_32 3
+.amdhsa_float_denorm_mode_16_64 3
+.amdhsa_dx10_clamp 1
+.amdhsa_ieee_mode 1
+.amdhsa_fp16_overflow 0
+.amdhsa_tg_split 0
+.amdhsa_exception_fp_ieee_invalid_op 0
+.amdhsa_exception_fp_denorm_src 0
+.amdhsa_exception_fp_ieee_div_zero 0
+.amdhsa_exception_fp_ieee_overflow 0
+.amdhsa_exception_fp_ieee_underflow 0
+.amdhsa_exception_fp_ieee_inexact 0
+.amdhsa_exception_int_div_zero 0
+.end_amdhsa_kernel
+.text
+.set .Lscaled_matmul.num_vgpr, 26
+.set .Lscaled_matmul.num_agpr, 0
+.set .Lscaled_matmul.numbered_sgpr, 16
+.set .Lscaled_matmul.num_named_barrier, 0
+.set .Lscaled_matmul.private_seg_size, 0
+.set .Lscaled_matmul.uses_vcc, 0
+.set .Lscaled_matmul.uses_flat_scratch, 0
+.set .Lscaled_matmul.has_dyn_sized_stack, 0
+.set .Lscaled_matmul.has_recursion, 0
+.set .Lscaled_matmul.has_indirect_call, 0
+.section .AMDGPU.csdata,"",@progbits
+.text
+.p2alignl 6, 3212836864
+.fill 256, 4, 3212836864
+.section .AMDGPU.gpr_maximums,"",@progbits
+.set amdgpu.max_num_vgpr, 0
+.set amdgpu.max_num_agpr, 0
+.set amdgpu.max_num_sgpr, 0
+.set amdgpu.max_num_named_barrier, 0
+.text
+.amdgpu_metadata
+---
+amdhsa.kernels:
+  - .agpr_count:     0
+    .args:
+      - .address_space:  global
+        .offset:         0
+        .size:           8
+        .value_kind:     global_buffer
+      - .address_space:  global
+        .offset:         8
+        .size:           8
+        .value_kind:     global_buffer
+      - .address_space:  global
+        .offset:         16
+        .size:           8
+        .value_kind:     global_buffer
+      - .address_space:  global
+        .offset:         24
+        .size:           8
+        .value_kind:     global_buffer
+      - .address_space:  global
+        .offset:         32
+        .size:           8
+        .value_kind:     global_buffer
+      - .address_space:  global
+        .offset:         40
+        .size:           8
+        .value_kind:     global_buffer
+      - .address_space:  global
+        .offset:         48
+        .size:           8
+        .value_kind:     global_buffer
+    .group_segment_fixed_size: 0
+    .kernarg_segment_align: 8
+    .kernarg_segment_size: 56
+    .max_flat_workgroup_size: 256
+    .name:           scaled_matmul
+    .private_segment_fixed_size: 0
+    .sgpr_count:     22
+    .sgpr_spill_count: 0
+    .symbol:         scaled_matmul.kd
+    .uniform_work_group_size: 1
+    .uses_dynamic_stack: false
+    .vgpr_count:     26
+    .vgpr_spill_count: 0
+    .wavefront_size: 64
+amdhsa.target:   amdgpu9.50-amd-amdhsa-unknown-gfx950
+amdhsa.version:
+  - 1
+  - 2
+...
+
+	.end_amdgpu_metadata
+	.section	.debug_line,"",@progbits
+.Lline_table_start0:

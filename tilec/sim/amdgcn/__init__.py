@@ -1,0 +1,1 @@
+"""The decoder for the assembly text that LLVM writes for gfx942 and gfx950."""
