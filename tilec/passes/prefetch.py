@@ -21,8 +21,10 @@ def prefetch_copies(kernel: Kernel, context: Context) -> None:
 def fills_ahead(loop: For) -> dict[Value, list[Op]]:
     """The rings that a loop can fill for a later trip: each with the ops that fill it, from the trip alone."""
     ops, carried, fills = loop.body.ops, spread(loop.body, loop.body.args[1:]), {}
+    within = list(loop.body.walk())
     for first, put in enumerate(ops):
-        if isinstance(put, PutEnter):
+        # A ring that an inner loop also fills is that loop's, and this is its prologue.
+        if isinstance(put, PutEnter) and sum(isinstance(op, PutEnter) and op.ring is put.ring for op in within) == 1:
             last = next(at for at, op in enumerate(ops) if isinstance(op, PutExit) and op.ring is put.ring)
             fill = ops[first : last + 1]
             needed = {value for op in fill for value in inputs(op)}
