@@ -99,3 +99,20 @@ def test_a_grid_of_too_many_programs_is_refused():
 
     with tile.simulate("sm_90a"), pytest.raises(tile.ArgumentError, match="programs"):
         nothing(poisoned(1), 2**16)
+
+
+@pytest.mark.parametrize("schedule", ["source", None])
+def test_a_left_operand_in_registers_outlives_each_trip(run, rng, schedule):
+    """ptxas 13.0 gave its registers to the second product's operand. Only a GPU can show that."""
+
+    @tile.kernel
+    def two_layers(x: In[128, 128], up: In[N, 128], down: In[N, 128], y: Out[128, 128]):
+        for _ in tile.grid(1):
+            rows, acc = x[:, :], tile.zeros((128, 128), f32)
+            for n in tile.tiles(N, 128):
+                acc += tile.clip(rows @ up[n, :].T, -4, 4).to(x.dtype) @ down[n, :]
+            y[:, :] = acc
+
+    x, (up, down), y = small_ints(rng, (128, 128)), small_ints(rng, (2, 384, 128)), poisoned((128, 128))
+    run(two_layers.with_options(schedule=schedule), x, up, down, y)
+    assert_same(y, (wide(x) @ wide(up).T).clip(-4, 4) @ wide(down))

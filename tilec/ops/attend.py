@@ -6,6 +6,7 @@ from math import e, inf, log, log2
 from typing import Any
 
 from tilec import tile
+from tilec.ops.rows import checked
 from tilec.runtime.frameworks import allocate, describe
 from tilec.tile import ArgumentError, In, Out, bf16, f16, f32
 
@@ -100,6 +101,8 @@ def attention(
     *rows, head = arrays["q"].shape
     value_head = arrays["v"].shape[3]
     scale = head**-0.5 if scale is None else scale
+    if out is not None:
+        checked("out", out, None, (f16, bf16, f32, tile.f64))
     out = allocate(q, (*rows, value_head), dtype) if out is None else out
     lse = allocate(q, rows, f32) if return_lse else None
     bm, bn = _tile_sizes(max(head, value_head), rows[2], arrays["k"].shape[2], causal)

@@ -9,6 +9,7 @@ from typing import Any
 
 from tilec import tile
 from tilec.dtypes import DType
+from tilec.ops.rows import checked
 from tilec.runtime.frameworks import allocate, describe
 from tilec.tile import ArgumentError, In, Out, bf16, f16, f32, f64
 
@@ -77,7 +78,7 @@ def matmul(a: Any, b: Any, *, tf32: bool = False, out: Any = None) -> Any:
     shape = (*(y if x == 1 else x for x, y in pairs), left.shape[-2], right.shape[-1])
     if out is None:
         out = allocate(a, shape, left.dtype)
-    elif (given := describe("out", out).shape) != shape:
+    elif (given := checked("out", out, None, (f16, bf16, f32, f64)).shape) != shape:
         raise ArgumentError(f"`out` must have the shape {shape}, not {given}")
     sizes = _tile_sizes(prod(shape[:-2]), shape[-2], shape[-1], left.dtype, bool(tf32))
     kernel = _kernel(len(left.shape) - 2, len(right.shape) - 2)

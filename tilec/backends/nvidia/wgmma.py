@@ -85,11 +85,43 @@ def _issue(frame: PtxFrame, op: Issue) -> None:
                 emit.effect(opcode, part, left, right, adds, *signs, *transposes, writes=part)
     emit.effect("wgmma.commit_group.sync.aligned")
     frame[op.result] = totals
+    frame.left_in_flight.append(words)
+
+
+def _end_basic_block(emit: PtxEmitter) -> None:
+    """A loop that never runs. Within one basic block, ptxas moves a wait up to the top."""
+    never = emit.apply("lt", emit.warp(), 0)
+
+    def body() -> Reg:
+        emit.warp_barrier()
+        return never
+
+    emit.repeat(never, body)
 
 
 @lowers_to_ptx(Wait)
 def _wait(frame: PtxFrame, op: Wait) -> None:
+    if op.pinned:
+        _end_basic_block(frame.emit)
     ready = [register for product in op.products for register in frame[product]]
     frame.emit.effect("wgmma.wait_group.sync.aligned", op.in_flight, writes=ready)
     for product, result in zip(op.products, op.results):
         frame[result] = frame[product]
+    retired = max(len(frame.left_in_flight) - op.in_flight, 0)
+    _keep_alive(frame, [word for words in frame.left_in_flight[:retired] for word in words])
+    del frame.left_in_flight[:retired]
+
+
+def _keep_alive(frame: PtxFrame, words: list[Reg]) -> None:
+    """Uses retired A registers once more, in a branch that is never taken.
+
+    ptxas 13.0 takes an A register that only wgmma reads to be dead after the wait, even if a later trip reads it.
+    """
+    emit = frame.emit
+
+    def store() -> None:
+        for at in range(0, len(words), _A_WORDS):
+            emit.store_shared(emit.shared_base(), 4 * at, words[at : at + _A_WORDS])
+
+    if words:
+        emit.branch(emit.apply("ne", emit.special("%ctaid.y"), 0), store)
