@@ -16,8 +16,9 @@ def two_layers(x: In[M, D], up: In[D, F], down: In[F, D], y: Out[M, D], *, BM=12
     for m in tile.grid(tile.tiles(M, BM)):
         rows, acc = x[m, :], tile.zeros((m, D), f32)
         for f in tile.tiles(F, BF):
-            half = 0.5 * (rows @ up[:, f])
-            hidden = half * tile.tanh(half) + half
+            z = rows @ up[:, f]
+            root = tile.rsqrt(1 + tile.exp(-z))  # cheaper than a division
+            hidden = z * root * root
             acc += hidden.to(down.dtype) @ down[f, :]
         y[m, :] = acc
 

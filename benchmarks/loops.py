@@ -23,7 +23,9 @@ def two_layers(m=132 * 256, d=128, f=8192):
     return 4 * m * d * f, make, reference, lambda kernel, *tensors: kernel(*tensors)
 
 
-def linear_attention(b=132, s=4096, d=128):
+def linear_attention(b=32, s=8192, d=128):
+    """With a sequence for every processor, memory would set the pace and not the order."""
+
     def reference(q, k, v):
         return torch.stack([(x.float() @ y.float().T).tril() @ z.float() for x, y, z in zip(q, k, v)])
 

@@ -32,8 +32,8 @@ def _issue(builder: Builder, product: ops.Dot, renamed: dict[Value, Value]) -> V
     return builder(issue)
 
 
-def _wait(builder: Builder, products: Sequence[Value], in_flight: int) -> tuple[Value, ...]:
-    results = builder.add(ops.Wait(tuple(products), in_flight)).results
+def _wait(builder: Builder, products: Sequence[Value], in_flight: int, pinned: bool = False) -> tuple[Value, ...]:
+    results = builder.add(ops.Wait(tuple(products), in_flight, pinned)).results
     for result, product in zip(results, products):
         result.layout = product.layout
     return results
@@ -107,10 +107,12 @@ class _Frame:
     def run(self, stages: range, shift: int, turn: tuple[int, int] | None = None) -> None:
         """One round, of the nodes in these stages, each at a lag of its stage plus `shift`."""
         nodes = [node for node in self.order.sequence if self.order.stages[node] in stages]
+        previous = None
         for kind, neighbours in groupby(nodes, lambda node: self.body.nodes[node].kind):
             steps = [(node, self.order.stages[node] + shift) for node in neighbours]
             if kind == "retire":
-                self._retire([(self.body.nodes[node].ops[0].result, lag) for node, lag in steps])
+                self._retire([(self.body.nodes[node].ops[0].result, lag) for node, lag in steps], previous == "vector")
+            previous = kind
             for node, lag in steps:
                 for slot, first, _ in self.brackets:
                     if node == first:
@@ -135,12 +137,12 @@ class _Frame:
             self.made[op.result, lag] = _issue(self.builder, op, renamed)
             self.in_flight.append((op.result, lag))
 
-    def _retire(self, versions: list[Version]) -> None:
+    def _retire(self, versions: list[Version], pinned: bool) -> None:
         # A product that a later one has taken as its accumulator has no value of its own.
         kept = [version for version in versions if self._is_last_link(version)]
         del self.in_flight[: max(map(self.in_flight.index, versions)) + 1]
         self.builder.location = (versions[-1][0].producer or self.body.loop).location
-        self.made.update(zip(kept, _wait(self.builder, [self.find(*v) for v in kept], len(self.in_flight))))
+        self.made.update(zip(kept, _wait(self.builder, [self.find(*v) for v in kept], len(self.in_flight), pinned)))
         self.builder.location = self.body.loop.location
 
     def _is_last_link(self, version: Version) -> bool:

@@ -16,11 +16,11 @@ from tilec.targets.costs import Costs
 from tilec.targets.fragments import GroupSplit
 
 ALU, SFU, MEMORY, LATENCY = "ALU", "SFU", "load/store", "latency"
-# Special-function instructions and multiply-adds for each element.
+# Special-function instructions and others for each element, counted in the assembled code.
 FUNCTIONS = {
-    "exp2": (1, 0), "log2": (1, 0), "rsqrt": (1, 0), "sqrt": (1, 0), "tanh": (1, 0), "exp": (1, 1), "log": (1, 1),
-    "div": (1, 1), "sin": (1, 2), "cos": (1, 2), "floor": (1, 0), "ceil": (1, 0), "rint": (1, 0), "log1p": (1, 8),
-    "erf": (1, 16), "pow": (2, 8), "floordiv": (1, 8), "mod": (1, 8),
+    "exp2": (1, 0), "log2": (1, 10), "rsqrt": (1, 0), "sqrt": (1, 0), "tanh": (2, 11), "exp": (1, 1), "log": (1, 11),
+    "div": (1, 7), "sin": (1, 35), "cos": (1, 33), "floor": (1, 0), "ceil": (1, 0), "rint": (1, 0), "log1p": (1, 11),
+    "erf": (1, 15), "pow": (4, 26), "floordiv": (1, 8), "mod": (1, 8),
 }  # fmt: skip
 SHORT = 48  # a unit that is held for fewer cycles is left out of the model
 
