@@ -30,7 +30,7 @@ def add(a: In[M, N], b: In[M, N], c: Out[M, N], *, BM=1, BN=1024):
 
 
 @tile.kernel
-def transpose(x: In[M, N], y: Out[N, M], *, BM=64, BN=64):
+def transpose(x: In[M, N], y: Out[N, M], *, BM=128, BN=128):
     for m, n in tile.grid(tile.tiles(M, BM), tile.tiles(N, BN)):
         y[n, m] = x[m, n].T
 
@@ -142,7 +142,8 @@ CASES = {
     "swiglu_backward": Case("xxxx", 5, library(ops.swiglu_backward), swiglu_backward),
     "cross_entropy_backward": Case("rxtx", 2, library(ops.cross_entropy_backward), cross_entropy_backward),
 }
-COPY = Case("xx", 2, lambda x, out: out.copy_(x), lambda x: x)
+# The driver's copy is slow at some sizes, so the faster of these is the baseline.
+COPIES = [Case("xx", 2, run, lambda x: x) for run in (lambda x, y: y.copy_(x), lambda x, y: torch.mul(x, 1, out=y))]
 
 
 def first(result):
@@ -196,7 +197,7 @@ def main():
     copies, failures = {}, 0
     for name, width in rows:
         if width not in copies:
-            copies[width] = measure("copy", COPY, width, arguments, False)["tilec"]
+            copies[width] = max(measure("copy", copy, width, arguments, False)["tilec"] for copy in COPIES)
             print(f"{f'copy {width}':30}{copies[width]:5.0f} GB/s", flush=True)
         speeds = measure(name, CASES[name], width, arguments, with_peer)
         cells = (

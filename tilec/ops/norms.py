@@ -25,11 +25,11 @@ from tilec.ops.rows import (
 from tilec.tile import In, Out, f32, i32
 
 R, SHARES, W = tile.dims("R SHARES W")
-_FORWARD = Appetite(whole=32768, step=8192, each=32)
+_FORWARD = Appetite(whole=32768, step=16384, each=32)
 _BACKWARD = Appetite(whole=8192, step=2048, each=16)
 _STATISTICS = Appetite(whole=0, step=4096, each=16)
 # Warps that an H100 holds of the backward kernel. It is fixed, so that the order of a sum depends on the shape alone.
-_RESIDENT_WARPS = 132 * 16
+_PROCESSORS, _RESIDENT_WARPS, _AHEAD, _JOINT = 132, 16, True, True
 
 
 @tile.func
@@ -41,6 +41,28 @@ def _summed(x, residual, r, n):
 @tile.func
 def _total(z):
     return z.sum(1, keepdims=True)
+
+
+@tile.func
+def _add_each(left, right):
+    both = ()
+    for i in tile.static_range(len(left)):
+        both += (left[i] + right[i],)
+    return both
+
+
+@tile.func
+def _add_totals(totals, terms):
+    """Adds each term's row sums to its total. In one reduction, they share the trip through shared memory."""
+    if not _JOINT:
+        sums = ()
+        for i in tile.static_range(len(terms)):
+            sums += (totals[i] + _total(terms[i]),)
+        return sums
+    found, sums = tile.reduce(_add_each, terms, 1, (0.0,) * len(terms)), ()
+    for i in tile.static_range(len(terms)):
+        sums += (totals[i] + found[i][:, None],)
+    return sums
 
 
 @tile.func
@@ -80,9 +102,11 @@ def _forward(*L):
                 if residual is not None:
                     place(out_sum, r, n).store(z)
                 z = _less(z, centre, n, W) if CENTRED else z
-                squares += _total(z * z)
                 if CENTRED and not WHOLE:
-                    drift += _total(z) / W
+                    squares, drift = _add_totals((squares, drift), (z * z, z))
+                else:
+                    squares += _total(z * z)
+            drift = 0.0 if WHOLE else drift / W
             scale = tile.rsqrt(tile.maximum(squares / W - drift * drift, 0.0) + eps)
             for n in columns(W, BN, WHOLE):
                 z = _summed(x, residual, r, n)
@@ -125,18 +149,24 @@ def layer_norm(
 
 
 @tile.func
-def _statistics(grad, x, weight, r, eps, centred, size, whole):
-    """Each row's mean and scale, and the means of `g` and of `g * unit`: its weighted gradient and its normal form."""
-    width, zero = x.shape[-1], tile.zeros((r, 1), f32)
-    centre = _total(read(x, r, tile.span(0, size, size))) / min(width, size) if centred else zero
+def _statistics(grad, x, weight, r, width, eps, centred, size, whole):
+    """Each row's mean and scale, and the means of `g` and of `g * unit`: its weighted gradient and its normal form.
+
+    For `whole` rows, `grad` and `x` are tiles that hold them.
+    """
+    zero = tile.zeros((r.size, 1), f32)
+    centre = _total(x if whole else read(x, r, tile.span(0, size, size))) / min(width, size) if centred else zero
     drift, squares, level, slope = zero, zero, zero, zero
     for n in columns(width, size, whole):
-        z, g = read(x, r, n), _weighted(read(grad, r, n), weight, n)
-        if centred:
-            z = _less(z, centre, n, width)
-            level += _total(g) / width
-            drift += 0.0 if whole else _total(z) / width
-        squares, slope = squares + _total(z * z), slope + _total(g * z)
+        z, g = x if whole else read(x, r, n), _weighted(grad if whole else read(grad, r, n), weight, n)
+        z = _less(z, centre, n, width) if centred else z
+        if not centred:
+            squares, slope = _add_totals((squares, slope), (z * z, g * z))
+        elif whole:
+            squares, slope, level = _add_totals((squares, slope, level), (z * z, g * z, g))
+        else:
+            squares, slope, level, drift = _add_totals((squares, slope, level, drift), (z * z, g * z, g, z))
+    drift, level = drift / width if centred and not whole else 0.0, level / width
     scale = tile.rsqrt(tile.maximum(squares / width - drift * drift, 0.0) + eps)
     return centre + drift, scale, level, (slope / width - drift * level) * scale
 
@@ -148,11 +178,16 @@ def _save_statistics(*L):
         grad: In[(*L, W)], x: In[(*L, W)], weight: In[W] | None, saved: Out[R, 4], eps: f32, *, CENTRED, BR, BN
     ):
         for r in tile.grid(tile.tiles(R, BR)):
-            found = _statistics(grad, x, weight, r, eps, CENTRED, BN, False)
+            found = _statistics(grad, x, weight, r, W, eps, CENTRED, BN, False)
             for i in tile.static_range(4):
                 saved[r, i, None] = found[i]
 
     return norm_statistics
+
+
+@tile.func
+def _fetch(grad, x, r, n):
+    return place(grad, r, n).load().pad(0), place(x, r, n).load().pad(0)
 
 
 @for_each_rank
@@ -171,26 +206,35 @@ def _backward(*L):
         shares: i32,
         *,
         CENTRED,
+        AHEAD,
         BR,
         BN,
     ):
+        tile.require(shares >= 0)
         rows = count_rows(x)
         for share, part in tile.grid(shares, 1 if saved is None else tile.cdiv(W, BN)):
             n = tile.span(0, BN, BN) if saved is None else tile.span(0, BN, BN) + part * BN
             of_weight, of_bias = tile.zeros((BR, n), f32), tile.zeros((BR, n), f32)
+            # The sums leave registers for few blocks, so each loads its next rows before it works on these.
+            ahead = _fetch(grad, x, tile.span(0, BR, BR) + share * BR, n)
             for first in range(share * BR, rows, shares * BR):
-                r = tile.span(first, rows, BR)
+                r = tile.span(0, BR, BR) + first
+                if AHEAD:
+                    g, z = ahead[0].to(f32), ahead[1].to(f32)
+                    ahead = _fetch(grad, x, r + shares * BR, n)
+                else:
+                    g, z = read(grad, r, n).pad(0), read(x, r, n).pad(0)
                 if saved is None:
-                    mean, scale, level, slope = _statistics(grad, x, weight, r, eps, CENTRED, BN, True)
+                    mean, scale, level, slope = _statistics(g, z, weight, r, W, eps, CENTRED, BN, True)
+                    scale = tile.where(r.index[:, None] < rows, scale, 0.0)  # which would be infinite if eps is 0
                 else:
                     mean, scale = saved[r, 0, None], saved[r, 1, None]
                     level, slope = saved[r, 2, None], saved[r, 3, None]
-                g, z = read(grad, r, n), read(x, r, n)
                 unit = (z - mean if CENTRED else z) * scale
                 dx = _weighted(g, weight, n) - unit * slope
                 dx = (dx - level if CENTRED else dx) * scale
                 place(out, r, n).store(dx if grad_sum is None else dx + read(grad_sum, r, n))
-                of_weight, of_bias = of_weight + (g * unit).pad(0, axis=0), of_bias + g.pad(0, axis=0)
+                of_weight, of_bias = of_weight + (g * unit).pad(0), of_bias + g
             if weight_shares is not None:
                 weight_shares[share, n] = of_weight.sum(0)
             if bias_shares is not None:
@@ -225,14 +269,14 @@ def _gradients(*L):
     ):
         shape = tuple(x.shape)
         rows, tiling, saved = prod(shape[:-1]), choose_tiling(shape, _BACKWARD), None
-        if W > tiling.columns:
+        if tiling.columns < W:
             saved, kernel = tile.scratch((rows, 4), f32), _save_statistics(len(shape))
             launch(kernel, choose_tiling(shape, _STATISTICS), grad, x, weight, saved, eps, CENTRED=CENTRED)
-        resident = _RESIDENT_WARPS // tiling.warps // max(-(-W // tiling.columns), 1)
+        resident = _PROCESSORS * max(_RESIDENT_WARPS // tiling.warps, 1) // max(-(-W // tiling.columns), 1)
         shares = min(max(resident, 1), -(-rows // tiling.rows))
         sums = [None if total is None else tile.scratch((shares, W), f32) for total in (out_weight, out_bias)]
         kernel = _backward(len(shape))
-        launch(kernel, tiling, grad, x, weight, grad_sum, saved, out, *sums, eps, shares, CENTRED=CENTRED)
+        launch(kernel, tiling, grad, x, weight, grad_sum, saved, out, *sums, eps, shares, CENTRED=CENTRED, AHEAD=_AHEAD)
         for partial, total in zip(sums, (out_weight, out_bias)):
             if total is not None:
                 _add_shares(partial, total)

@@ -26,10 +26,10 @@ from tilec.ops.rows import (
 from tilec.tile import In, Out, f32, i32, i64
 
 W = tile.dims("W")
-_SOFTMAX = Appetite(whole=32768, step=8192, each=32)
-_SOFTMAX_BACKWARD = Appetite(whole=16384, step=8192, each=16)
-_LOSS = Appetite(whole=8192, step=4096, each=32)
-_LOSS_BACKWARD = Appetite(whole=32768, step=8192, each=32)
+_SOFTMAX = Appetite(whole=32768, step=16384, each=32)
+_SOFTMAX_BACKWARD = Appetite(whole=16384, step=16384, each=16, warps=16)
+_LOSS = Appetite(whole=8192, step=8192, each=32)
+_LOSS_BACKWARD = Appetite(whole=16384, step=16384, each=32)
 _STREAM = Appetite(whole=2048, step=2048, each=16)
 
 
@@ -87,8 +87,12 @@ def _softmax_backward(*L):
 def softmax_backward(grad: Any, y: Any, *, out: Any = None) -> Any:
     """The gradient of `x`, given `y = softmax(x)` and the gradient of `y`."""
     array = rows_of("y", y)
-    checked("grad", grad, array.shape, FLOATS)
-    out, tiling = result(out, y, array), choose_tiling(array.shape, _SOFTMAX_BACKWARD)
+    # Wide loads leave two 16-bit values in each register, so twice the row fits.
+    paired = (
+        checked("grad", grad, array.shape, FLOATS).dtype.bytes == array.dtype.bytes == 2 and array.shape[-1] % 8 == 0
+    )
+    appetite = _SOFTMAX_BACKWARD._replace(whole=2 * _SOFTMAX_BACKWARD.whole) if paired else _SOFTMAX_BACKWARD
+    out, tiling = result(out, y, array), choose_tiling(array.shape, appetite)
     launch(_softmax_backward(len(array.shape)), tiling, grad, y, out, WHOLE=array.shape[-1] <= tiling.columns)
     return out
 

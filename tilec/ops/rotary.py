@@ -57,20 +57,21 @@ def _rope(rank: int, position_rank: int) -> Any:
         BN,
     ):
         for r in tile.grid(tile.tiles(count_rows(x), BR)):
-            at = _positions(positions, x, r)
             for n in (tile.span(0, PAIRS, BN),) if PAIRS <= BN else tile.tiles(PAIRS, BN):
-                c, s = cos[at, n].to(f32), sin[at, n].to(f32)
-                s = -s if BACK else s
                 if interleaved:
                     both = tile.span(2 * n.start, 2 * PAIRS, 2 * BN)
-                    z, c, s = read(x, r, both).pad(0), c.pad(0), s.pad(0)
+                    z = read(x, r, both).pad(0)
                     re, im = z[:, 0::2], z[:, 1::2]
-                    turned = tile.concat(((re * c - im * s)[:, :, None], (re * s + im * c)[:, :, None]), 2)
-                    place(out, r, both).store(turned.reshape(BR, 2 * BN))
                 else:
                     re, im = read(x, r, n), read(x, r, n + PAIRS)
-                    place(out, r, n).store(re * c - im * s)
-                    place(out, r, n + PAIRS).store(re * s + im * c)
+                at = _positions(positions, x, r)
+                c, s = cos[at, n].to(f32), -sin[at, n].to(f32) if BACK else sin[at, n].to(f32)
+                re, im = re * c - im * s, re * s + im * c
+                if interleaved:
+                    place(out, r, both).store(tile.concat((re[:, :, None], im[:, :, None]), 2).pad(0).reshape(BR, -1))
+                else:
+                    place(out, r, n).store(re)
+                    place(out, r, n + PAIRS).store(im)
             if 2 * PAIRS < D:
                 for n in tile.tiles(2 * PAIRS, D, BN):
                     place(out, r, n).store(place(x, r, n).load())

@@ -15,7 +15,7 @@ from tilec.tile import ArgumentError, bf16, f16, f32
 
 FLOATS = (f16, bf16, f32)
 MOST_AXES, MOST_ROWS = 8, 2**31 - 1
-_SMALLEST_TILE = 2048  # elements; narrower rows share a program
+_FEWEST_WARPS = 4  # narrow rows share a program until they occupy this many
 _WARP_ACCESS = 256  # 16-bit elements in one 16-byte access by each lane
 
 
@@ -35,7 +35,7 @@ def locate(t, r):
         return (None,)
     if t.ndim == 2:
         return (r,)
-    indices, number = (), tile.minimum(r.index, MOST_ROWS)  # which lets the divisions be of 32 bits
+    indices, number = (), tile.clip(r.index, 0, MOST_ROWS)  # which lets the divisions be of 32 bits
     for axis in tile.static_range(t.ndim - 2, 0, -1):
         indices, number = (number % t.shape[axis], *indices), number // t.shape[axis]
     return (number, *indices)
@@ -85,6 +85,7 @@ class Appetite(NamedTuple):
     whole: int  # the widest row that it keeps in registers
     step: int  # the columns that it takes at a time from a wider one
     each: int  # elements for a thread
+    warps: int = 32  # at most
 
 
 @lru_cache(maxsize=1024)
@@ -92,12 +93,12 @@ def choose_tiling(shape: tuple[int, ...], appetite: Appetite) -> Tiling:
     """Widths are rounded up, to at most four sizes for each power of two, so that near ones share compiled code."""
     width = shape[-1] if shape[-1] <= appetite.whole else appetite.step
     power = 1 << max(width - 1, 0).bit_length()
-    rows = max(_SMALLEST_TILE // power, 1)
-    unit = power // 8 if rows == 1 else power
-    width, rows = -(-max(width, 1) // unit) * unit, rows if len(shape) > 1 else 1
-    accesses = max(rows * width // _WARP_ACCESS, 1)
-    wanted = min(max(rows * width // (32 * appetite.each), 1), 32)
-    return Tiling(rows, width, max(warps for warps in range(1, wanted + 1) if accesses % warps == 0))
+    unit = max(power // 8, min(power, _WARP_ACCESS))
+    width = -(-max(width, 1) // unit) * unit
+    if len(shape) > 1 and (rows := _FEWEST_WARPS * 32 * appetite.each // power) > 1:
+        return Tiling(rows, width, _FEWEST_WARPS)
+    accesses, wanted = width // _WARP_ACCESS, min(max(width // (32 * appetite.each), 1), appetite.warps)
+    return Tiling(1, width, max(warps for warps in range(1, wanted + 1) if accesses % warps == 0))
 
 
 @cache
