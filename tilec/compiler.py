@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from tilec.backends.nvidia.assembler import Assembly, assemble
+from tilec.backends.assembly import Assembly
+from tilec.backends.nvidia.assembler import assemble
 from tilec.backends.nvidia.kernel import emit_kernel
 from tilec.errors import ArgumentError
 from tilec.explanation import Explanation, Note
@@ -21,6 +22,7 @@ from tilec.passes.instructions import pick_instructions
 from tilec.passes.interiors import widen_interiors
 from tilec.passes.layouts import assign_layouts
 from tilec.passes.lookahead import load_ahead
+from tilec.passes.mfma import pick_mfma
 from tilec.passes.ordering import order_accesses
 from tilec.passes.places import widen_accesses
 from tilec.passes.prefetch import prefetch_copies
@@ -34,12 +36,17 @@ from tilec.passes.storage import lower_storage
 from tilec.plan import LaunchPlan
 from tilec.targets.target import Target
 
+
+def _pick_instructions(kernel: Kernel, context: Context) -> None:
+    (pick_mfma if context.target.matrix_unit == "mfma" else pick_instructions)(kernel, context)
+
+
 PASSES: dict[str, Callable[[Kernel, Context], None]] = {
     "simplify": simplify,
     "storage": lower_storage,
     "order": order_accesses,
     "widen": widen_accesses,
-    "instructions": pick_instructions,
+    "instructions": _pick_instructions,
     "rings": open_rings,
     "interiors": widen_interiors,
     "lookahead": load_ahead,
@@ -90,9 +97,14 @@ class Compiled:
     plan: LaunchPlan
     stages: Mapping[str, str]
     notes: list[Note]
+    module: str = ""  # for AMD, the LLVM IR behind `asm`
 
     @cached_property
     def assembly(self) -> Assembly:
+        if self.target.vendor == "amd":
+            from tilec.backends.amd import assembler
+
+            return assembler.assemble(self.module, self.asm, self.target)
         return assemble(self.asm, self.target)
 
     @property
@@ -109,7 +121,8 @@ def compile_kernel(kernel: Kernel, target: Target, options: Options, after: str 
     try:
         compiled = _compile(kernel, Context(target, options), after)
     except SharedMemoryError as error:
-        if options.stages or options.cluster or "rings" not in _passes_after(after):
+        pinned = (options.stages and target.loads_to_shared) or (options.cluster or 1) > 1
+        if pinned or "rings" not in _passes_after(after):
             raise
         note = Note("retry", f"with loads running ahead, {error.cause}, so none does")
         return _compile(kernel, Context(target, options, [note], prefetch=False), after)
@@ -133,8 +146,18 @@ def _compile(source: Kernel, context: Context, after: str) -> Compiled:
     kernel = clone_kernel(source)
     for name in _passes_after(after):
         PASSES[name](kernel, context)
-    asm, plan = emit_kernel(kernel, context.target)
-    return Compiled(kernel, context.target, asm, plan, _Stages(source, context, after), context.notes)
+    asm, plan, module = _emit(kernel, context.target)
+    return Compiled(kernel, context.target, asm, plan, _Stages(source, context, after), context.notes, module)
+
+
+def _emit(kernel: Kernel, target: Target) -> tuple[str, LaunchPlan, str]:
+    if target.vendor != "amd":
+        return *emit_kernel(kernel, target), ""
+    from tilec.backends.amd.assembler import generate
+    from tilec.backends.amd.kernel import emit_module
+
+    module, plan = emit_module(kernel, target)
+    return generate(module, target), plan, module
 
 
 _COLD_SPILL = 64  # bytes; this few are addresses kept across the main loop, not tiles within it

@@ -98,6 +98,10 @@ class Emitter(ABC):
     def barrier(self) -> None:
         """Waits for all the warps that compute, and orders their memory accesses."""
 
+    def tensor_barrier(self) -> None:
+        """A barrier for accesses to tensors, on a chip whose plain one orders only those to shared memory."""
+        self.barrier()
+
     @abstractmethod
     def warp_barrier(self) -> None:
         """Orders the memory accesses of one warp's lanes."""

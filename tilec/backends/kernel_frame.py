@@ -10,6 +10,7 @@ from tilec.backends.emitter import Reg
 from tilec.backends.frame import Frame
 from tilec.backends.shared_tiles import Coordinates, SharedTile
 from tilec.ir.core import Op, Value
+from tilec.ir.types import SharedType
 from tilec.layouts.layout import Layout
 from tilec.passes.facts import Facts
 
@@ -28,6 +29,10 @@ class KernelFrame(Frame):
     def elements(self, tile: Value) -> dict[Coordinates, Reg]:
         """A tile's registers, by their coordinates relative to the thread's origin."""
         return dict(zip(shared_tiles.register_coordinates(layout_of(tile)), self[tile], strict=True))
+
+    def shared_tile(self, value: Value) -> SharedTile:
+        assert isinstance(value.type, SharedType)
+        return SharedTile(value.type, self[value][0])
 
     def read_tile(self, tile: SharedTile, layout: Layout, held: list[Coordinates]) -> dict[Coordinates, Reg]:
         return shared_tiles.read(self, tile, layout, held)

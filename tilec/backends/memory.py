@@ -58,23 +58,24 @@ def _atomic(frame: KernelFrame, op: ops.Atomic) -> None:
     emit, layout, ordered = frame.emit, op.value.layout, op.order != "relaxed"
     first, values = frame.first_replica(layout), list(frame[op.value])
     shared = layout is None and bool(frame.users[op.result])
+    barrier = emit.tensor_barrier if ordered else emit.barrier
     if ordered or (shared and frame.warps > 1):
-        emit.barrier()
+        barrier()
     for (register,), address, offset, when in _pieces(frame, op, layout):
         expected = frame[op.expected][register] if op.expected else None
         address, when = emit.apply("add", address, offset), emit.apply("and", first, when)
         values[register] = emit.atomic(op.kind, address, values[register], expected, op.order, when)
     if shared and frame.warps > 1:
         emit.store_shared(frame.shared(frame.scratch), 0, values, first)
-        emit.barrier()
+        barrier()
         values = emit.load_shared(frame.shared(frame.scratch), 0, op.result.dtype, 1)
     else:
         values = [emit.shuffle(values[0], emit.constant(0, i32))] if shared else values
         if ordered:
-            emit.barrier()
+            barrier()
     frame[op.result] = values
 
 
 @lowers(ops.Barrier)
 def _barrier(frame: KernelFrame, op: ops.Barrier) -> None:
-    frame.emit.barrier()
+    frame.emit.tensor_barrier()

@@ -25,18 +25,31 @@ class SharedTile:
     type: SharedType
     base: Reg
 
+    @property
+    def unit(self) -> int:
+        """The bytes that the swizzle keeps together."""
+        return 16
+
+    @property
+    def pattern_rows(self) -> int:
+        return PATTERN_ROWS
+
+    def swizzled(self, emit: Emitter, place: Reg) -> Reg:
+        """Where an offset within a panel goes."""
+        return emit.apply("xor", place, emit.apply("and", emit.apply("udiv", place, 8), self.type.width - 16))
+
     def address(self, emit: Emitter, origin: Sequence[Reg], at: Coordinates) -> tuple[Reg, int]:
         """Of the element `origin + at`. Whole patterns and panels go in the offset, so few addresses differ."""
         inner, width, size = self.type.inner, self.type.width, self.type.dtype.bytes
-        patterns, rows = divmod(at[1 - inner], PATTERN_ROWS)
+        patterns, rows = divmod(at[1 - inner], self.pattern_rows)
         panels, across = divmod(at[inner] * size, width)
         row = emit.apply("add", origin[1 - inner], rows)
         byte = emit.apply("add", emit.apply("mul", origin[inner], size), across)
         place = emit.apply("add", emit.apply("mul", row, width), emit.apply("urem", byte, width))
-        place = emit.apply("xor", place, emit.apply("and", emit.apply("udiv", place, 8), width - 16))
+        place = self.swizzled(emit, place)
         if self.type.panels > 1:
             place = emit.apply("add", place, emit.apply("mul", emit.apply("udiv", byte, width), self.type.rows * width))
-        return emit.apply("add", self.base, place), (patterns * PATTERN_ROWS + panels * self.type.rows) * width
+        return emit.apply("add", self.base, place), (patterns * self.pattern_rows + panels * self.type.rows) * width
 
 
 @cache
@@ -70,7 +83,7 @@ def read(
     emit, inner, dtype = frame.emit, tile.type.inner, tile.type.dtype
     own = [frame.origin(layout, axis) for axis in range(2)]
     origin = [emit.apply("add", own[axis], corner[axis]) for axis in range(2)]
-    length = vector_length(layout, inner, 16 // dtype.bytes)
+    length = vector_length(layout, inner, max(tile.unit // dtype.bytes, 1))
     found: dict[Coordinates, Reg] = {}
     for at in held:
         if at[inner] % length == 0:
@@ -84,7 +97,7 @@ def write(frame: Frame, tile: SharedTile, layout: Layout, elements: Mapping[Coor
     """Writes those elements that are inside the tile's shape."""
     emit, inner = frame.emit, tile.type.inner
     origin, first = [frame.origin(layout, axis) for axis in range(2)], frame.first_replica(layout)
-    length = vector_length(layout, inner, gcd(16 // tile.type.dtype.bytes, tile.type.shape[inner]))
+    length = vector_length(layout, inner, gcd(max(tile.unit // tile.type.dtype.bytes, 1), tile.type.shape[inner]))
     for at in elements:
         if at[inner] % length == 0:
             when = emit.apply("and", first, _within(emit, layout, origin, at, tile.type.shape))

@@ -7,30 +7,33 @@ from tilec.backends.control import counted
 from tilec.backends.emitter import Reg
 from tilec.backends.frame import lowers
 from tilec.backends.kernel_frame import KernelFrame, layout_of
-from tilec.backends.shared_tiles import SharedTile, register_coordinates
+from tilec.backends.shared_tiles import register_coordinates
 from tilec.dtypes import i32, u32
 from tilec.ir import ops
 from tilec.ir.core import Value
-from tilec.ir.types import SharedType
 from tilec.layouts.layout import Digit, Layout, Place, relabel
 
 _DEPTH = 4  # of the contracted axis, in one trip of a product's loop
 
 
-def shared_tile(frame: KernelFrame, value: Value) -> SharedTile:
-    assert isinstance(value.type, SharedType)
-    return SharedTile(value.type, frame[value][0])
-
-
 @lowers(ops.Stage)
 def _stage(frame: KernelFrame, op: ops.Stage) -> None:
-    emit = frame.emit
-    frame[op.result] = [frame.shared(op.offset)]
+    stage_together(frame, [op])
+
+
+def stage_together(frame: KernelFrame, stages: list[ops.Stage]) -> None:
+    """Tiles that do not overlap share their barriers."""
+    emit, padded = frame.emit, [op for op in stages if op.type.padded != op.type.shape]
+    emit.locate(stages[0].location)
+    for op in stages:
+        frame[op.result] = [frame.shared(op.offset)]
     emit.barrier()
-    if op.type.padded != op.type.shape:
+    for op in padded:
         _clear(frame, frame.scalar(op.result), op.type.bytes)
+    if padded:
         emit.barrier()
-    frame.write_tile(shared_tile(frame, op.result), layout_of(op.tile), frame.elements(op.tile))
+    for op in stages:
+        frame.write_tile(frame.shared_tile(op.result), layout_of(op.tile), frame.elements(op.tile))
     frame.publish_shared()
     emit.barrier()
 
@@ -46,7 +49,7 @@ def _clear(frame: KernelFrame, base: Reg, size: int) -> None:
 @lowers(ops.Read)
 def _read(frame: KernelFrame, op: ops.Read) -> None:
     held = register_coordinates(layout_of(op.result))
-    found = frame.read_tile(shared_tile(frame, op.shared), layout_of(op.result), held)
+    found = frame.read_tile(frame.shared_tile(op.shared), layout_of(op.result), held)
     frame[op.result] = [found[at] for at in held]
 
 
@@ -62,7 +65,7 @@ def multiply_add(frame: KernelFrame, op: ops.Dot) -> None:
         deep = (Digit(2, (Place(contracted, 1),)), Digit(2, (Place(contracted, 2),)))
         thin = Layout(2, tuple((name, deep * (name == "reg") + digits) for name, digits in thin.inputs))
         corner = (k, emit.constant(0, i32))[:: -1 if contracted else 1]
-        found = shared_tiles.read(frame, shared_tile(frame, tile), thin, register_coordinates(thin), corner)
+        found = shared_tiles.read(frame, frame.shared_tile(tile), thin, register_coordinates(thin), corner)
         return {(at[1 - contracted], at[contracted]): value for at, value in found.items()}
 
     def step(trip: Reg) -> None:

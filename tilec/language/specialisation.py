@@ -58,11 +58,14 @@ def tensor_type(dtype: DType, access: Access, shape: Sequence[int], strides: Seq
     """What is assumed of one tensor. Strides are in elements; that of a size-1 axis is never looked at."""
     units = [axis for axis, size in enumerate(shape) if size > 1 and strides[axis] == 1]
     units = units or [axis for axis, size in enumerate(shape) if size == 1]
+    steps = [(size - 1) * stride for size, stride in zip(shape, strides) if size > 1]
+    sprawling = min(steps, default=0) < 0 or (sum(steps) + 1) * dtype.bytes >= 2**31
     if not units:
-        return TensorType(dtype, access)
+        return TensorType(dtype, access, sprawling=sprawling)
     others = [strides[axis] * dtype.bytes for axis, size in enumerate(shape) if axis != units[-1] and size != 1]
     aligned = all(shape) and address % ALIGNMENT == 0 and all(s > 0 and s % ALIGNMENT == 0 for s in others)
-    return TensorType(dtype, access, units[-1], aligned)
+    sprawling |= aligned and any(s < shape[units[-1]] * dtype.bytes for s in others)
+    return TensorType(dtype, access, units[-1], aligned, sprawling=sprawling)
 
 
 def specialise(

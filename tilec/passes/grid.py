@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import prod
 
@@ -10,9 +11,10 @@ from tilec.errors import CompileError
 from tilec.ir.builder import Builder
 from tilec.ir.core import Block, Effect, Kernel, Op, Value
 from tilec.ir.host import host_expression
-from tilec.ir.ops import Access, Check, Copy, For, Grid, If, Launch, Load, Print, Processors, PutEnter, Ring, Store
+from tilec.ir.ops import Access, Check, Copy, Dot, For, Grid, If, Launch, Load, Print, Processors, PutEnter, Ring, Store
 from tilec.ir.rewriting import inputs, rewrite, substitute
 from tilec.ir.types import TileType
+from tilec.passes.chiplets import by_chiplet
 from tilec.passes.context import Context
 from tilec.passes.dependence import controls, spread
 from tilec.passes.facts import Facts
@@ -33,6 +35,7 @@ class _Mapping:
     persistent: bool = False
     cluster: int = 1
     paired: int | None = None  # the axis along which a cluster's blocks lie
+    chiplets: int = 1  # that each take runs of programs
 
 
 def map_grid(kernel: Kernel, context: Context) -> None:
@@ -40,9 +43,11 @@ def map_grid(kernel: Kernel, context: Context) -> None:
     facts = Facts(kernel)
     reach = [spread(grid.body, [index]) for index in grid.body.args]
     on_host = all(host_expression(count) for count in grid.counts)
-    mapping = _choose_order(grid, reach)
+    mapping = _choose_order(grid, reach, _product_loads if context.target.vendor == "amd" else _copies)
     mapping.persistent = not on_host or (mapping.persistent and context.target.copy_engine)
     _choose_cluster(grid, reach, facts, mapping, context)
+    if not mapping.persistent and mapping.order != "longest" and _product_loads(grid.body):
+        mapping.chiplets = context.target.chiplets
     context.note("grid", _describe(mapping), grid.location, persistent=mapping.persistent, cluster=mapping.cluster)
 
     build = Builder([], grid.location)
@@ -65,7 +70,8 @@ def map_grid(kernel: Kernel, context: Context) -> None:
                 _run_program(build, grid, mapping, counts, number, body.args[2], facts)
             build.add(For(trips, (), program))
         else:
-            _run_program(build, grid, mapping, counts, first, body.args[2], facts)
+            number = by_chiplet(build, first, total, mapping.chiplets)
+            _run_program(build, grid, mapping, counts, number, body.args[2], facts)
     build.add(Launch(total if on_host else None, body, mapping.cluster, mapping.persistent))
     kernel.body.ops[at : at + 1] = build.ops
 
@@ -81,10 +87,10 @@ def _mirrored(build: Builder, index: Value, count: Value, when: Value) -> Value:
     return build.apply("select", when, build.apply("sub", build.apply("sub", count, 1), index), index)
 
 
-def _choose_order(grid: Grid, reach: list[set[Value]]) -> _Mapping:
+def _choose_order(grid: Grid, reach: list[set[Value]], fetches: Callable[[Block], Sequence[Access]]) -> _Mapping:
     last = len(grid.counts) - 1
-    loops = [op for op in grid.body.walk() if isinstance(op, For) and _copies(op.body)]
-    if not _copies(grid.body):
+    loops = [op for op in grid.body.walk() if isinstance(op, For) and fetches(op.body)]
+    if not fetches(grid.body):
         return _Mapping(last)
     for axis in reversed(range(last + 1)):
         if uneven := [loop for loop in loops if loop.count in reach[axis]]:
@@ -97,7 +103,7 @@ def _choose_order(grid: Grid, reach: list[set[Value]]) -> _Mapping:
     # Bands pay when a tile that changes with the column is the same in the next row.
     shared = last > 0 and any(
         not reach[last].isdisjoint(inputs(copy)) and reach[last - 1].isdisjoint(inputs(copy))
-        for copy in _copies(grid.body)
+        for copy in fetches(grid.body)
     )
     return _Mapping(last, "bands" if shared else "rows", persistent=even)
 
@@ -117,6 +123,12 @@ def _slope(value: Value, index: Value, varying: set[Value], depth: int = 32) -> 
 
 def _copies(block: Block) -> list[Copy]:
     return [op for op in block.walk() if isinstance(op, Copy)]
+
+
+def _product_loads(block: Block) -> list[Access]:
+    """Those of a block with products, whether or not they go through rings."""
+    loads = [op for op in block.walk() if isinstance(op, Copy | Load) and len(op.shape) == 2]
+    return [*loads] if any(isinstance(op, Dot) for op in block.walk()) else []
 
 
 def _choose_cluster(grid: Grid, reach: list[set[Value]], facts: Facts, mapping: _Mapping, context: Context) -> None:
@@ -250,4 +262,5 @@ def _describe(mapping: _Mapping) -> str:
         "longest": f"longest first along axis {mapping.column}",
     }[mapping.order]
     blocks = "persistent blocks take programs" if mapping.persistent else "one block for each program,"
+    order += f", in runs for each of {mapping.chiplets} chiplets" * (mapping.chiplets > 1)
     return f"{blocks} {order}" + f"; clusters of {mapping.cluster} along axis {mapping.paired}" * (mapping.cluster > 1)

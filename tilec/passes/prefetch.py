@@ -8,13 +8,18 @@ from tilec.ir.builder import Builder
 from tilec.ir.core import Effect, Kernel, Op, Value
 from tilec.ir.ops import Copy, For, Gather, GetEnter, GetExit, PutEnter, PutExit, Ring
 from tilec.ir.rewriting import all_effects, clone, inputs, rewrite
+from tilec.passes.carried_loads import carry_loads
 from tilec.passes.context import Context
 from tilec.passes.dependence import spread
+from tilec.passes.ping_pong import stagger_waves
 from tilec.passes.simplify import tidy
 
 
 def prefetch_copies(kernel: Kernel, context: Context) -> None:
-    if not context.target.copy_engine and rewrite(kernel.body, _pipeline):
+    changed = not context.target.copy_engine and rewrite(kernel.body, _pipeline)
+    if context.target.vendor == "amd":
+        changed |= stagger_waves(kernel, context) | carry_loads(kernel, context)
+    if changed:
         tidy(kernel, context)
 
 

@@ -5,16 +5,20 @@ from __future__ import annotations
 from math import gcd, prod
 
 from tilec.ir.ops import Dot
-from tilec.targets.fragments import GROUP_ROWS, GROUP_WARPS, WARP_ROWS, GroupSplit, WarpSplit, round_up
+from tilec.targets.fragments import GROUP_ROWS, GROUP_WARPS, WARP_ROWS, GroupSplit, WarpSplit, WaveSplit, round_up
 
 _ACCUMULATORS = 168  # registers of a thread that products' results may take before more warps share them
 
 
-def split_of(dot: Dot, warps: int) -> GroupSplit | WarpSplit:
+def split_of(dot: Dot, warps: int) -> GroupSplit | WarpSplit | WaveSplit:
     """Of a product on the tensor cores."""
     if dot.unit == "wgmma":
         return GroupSplit.of(dot.sizes, dot.a.dtype, warps)
-    return WarpSplit.of(dot.sizes, dot.a.dtype, warps, dot.down)
+    return wave_split(dot, warps) if dot.unit == "mfma" else WarpSplit.of(dot.sizes, dot.a.dtype, warps, dot.down)
+
+
+def wave_split(dot: Dot, warps: int) -> WaveSplit:
+    return WaveSplit.of(dot.sizes, dot.a.dtype, warps, dot.down, dot.short_runs)
 
 
 def count_warps(dots: list[Dot], chained: bool, lanes: int) -> int:

@@ -34,6 +34,7 @@ from tilec.passes.dependence import controls, spread
 from tilec.passes.facts import Facts
 from tilec.passes.gathers import row_program
 from tilec.passes.instructions import shared_type
+from tilec.passes.lds import loads_straight
 from tilec.passes.simplify import remove_dead
 
 _SMALLEST_READ = 2048  # bytes; smaller tiles bound for registers are better served by the cache
@@ -91,6 +92,9 @@ class _Opener:
                 self.open(inner, multiplies or (in_product_loop and not isinstance(op, For | While)))
 
     def plan(self, load: Load, in_product_loop: bool) -> _Fetch | None:
+        target = self.context.target
+        if target.vendor == "amd" and not (in_product_loop and loads_straight(load, self.users[load.result], target)):
+            return None
         stages = [op for op in self.users[load.result] if isinstance(op, Stage)]
         large = len(load.shape) == 2 and prod(load.shape) * load.result.dtype.bytes >= _SMALLEST_READ
         multiplied = any(isinstance(op, Dot) and op.a is load.result for op in self.users[load.result])

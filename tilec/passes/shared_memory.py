@@ -36,7 +36,10 @@ def field_offsets(ring: Ring) -> list[int]:
 def spare_bytes(kernel: Kernel, target: Target) -> int:
     """What is left with the rings at their present depths."""
     rings = _rings(kernel)
-    fixed = _place_stages(kernel)[1] + _scratch(kernel) + _barrier_bytes(rings)
+    if target.vendor == "amd":
+        fixed = _place_scratch_among_stages(kernel)[1]
+    else:
+        fixed = _place_stages(kernel)[1] + _scratch(kernel) + _barrier_bytes(rings)
     return target.shared_bytes - fixed - sum(ring.depth * field_offsets(ring)[-1] for ring in rings)
 
 
@@ -58,15 +61,18 @@ def place_shared_memory(kernel: Kernel, context: Context) -> None:
     offsets, top = _place_stages(kernel)
     for stage, offset in offsets.items():
         stage.offset = offset
+    if compact := context.target.vendor == "amd":  # LDS is scarce, and has no barriers in it
+        launch.scratch, top = _place_scratch_among_stages(kernel)
     for ring in rings:
         ring.offset, top = top, top + ring.depth * field_offsets(ring)[-1]
     for store in stores if staging else ():
         store.offset, store.staging = top, staging
         context.note("store", f"{tensor_op(store).name} goes by TMA, staged by each warp", store.location)
-    launch.scratch = top + staging
-    top = launch.scratch + _scratch(kernel)
-    for ring in rings:
-        ring.barriers, top = top, top + 2 * BARRIER_BYTES * ring.depth
+    if not compact:
+        launch.scratch = top + staging
+        top = launch.scratch + _scratch(kernel)
+        for ring in rings:
+            ring.barriers, top = top, top + 2 * BARRIER_BYTES * ring.depth
     launch.shared_bytes = top
     _explain(kernel, context)
 
@@ -117,9 +123,21 @@ def _barrier_bytes(rings: list[Ring]) -> int:
 
 
 def _scratch(kernel: Kernel) -> int:
+    return round_up(max(map(_scratch_of, kernel.body.walk()), default=0), 16)
+
+
+def _scratch_of(op: Op) -> int:
     """A scalar atomic's result reaches the other warps through it too."""
-    needs = (8 if isinstance(op, Atomic) and not op.shape else scratch_bytes(op) for op in kernel.body.walk())
-    return round_up(max(needs, default=0), 16)
+    return 8 if isinstance(op, Atomic) and not op.shape else scratch_bytes(op)
+
+
+def _place_scratch_among_stages(kernel: Kernel) -> tuple[int, int]:
+    """Its offset, above only those tiles that are live when it is used; then the end of them all."""
+    (offsets, top), lives = _place_stages(kernel), _lives(kernel)
+    uses = [at for at, op in enumerate(kernel.body.walk()) if _scratch_of(op)]
+    below = [stage for stage, (first, last) in lives.items() if any(first <= at <= last for at in uses)]
+    offset = max((offsets[stage] + round_up(stage.type.bytes, ALIGNMENT) for stage in below), default=0)
+    return offset, max(top, round_up(offset + _scratch(kernel), ALIGNMENT))
 
 
 def _place_stages(kernel: Kernel) -> tuple[dict[Stage, int], int]:
@@ -179,7 +197,8 @@ def _explain(kernel: Kernel, context: Context) -> None:
         if isinstance(op, Copy) and isinstance(put := op.field.producer, PutEnter):
             ring = put.ring.producer
             assert isinstance(ring, Ring)
-            engine, field = "TMA" if op.engine == "tma" else "cp.async", op.field_type
+            by_lanes = "loads straight to LDS" if context.target.vendor == "amd" else "cp.async"
+            engine, field = "TMA" if op.engine == "tma" else by_lanes, op.field_type
             slots = f"{ring.depth} slot{'s' * (ring.depth > 1)} of {field.bytes} bytes, swizzled by {field.width}"
             context.note("load", f"{tensor_op(op).name} comes by {engine} into {slots}", op.location, stages=ring.depth)
     total = launch_of(kernel).shared_bytes

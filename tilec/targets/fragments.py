@@ -110,3 +110,58 @@ class WarpSplit:
 def _fragment(run: int) -> list[Factor]:
     """Sixteen rows, of which each lane holds two runs."""
     return [("reg", run, 1), ("lane", 4, 1), ("lane", 8, 0), ("reg", 2, 0)]
+
+
+@dataclass(frozen=True)
+class WaveSplit:
+    """An MFMA product over `down` x `across` waves, each with `blocks` x `pieces` results of 16 x 16.
+
+    The instructions take B first, which turns their result so that a lane holds four neighbours of one row. In each K
+    step a lane holds `run` elements of both operands, so with a run of 4 one product's result is the next one's A.
+    """
+
+    down: int
+    across: int
+    blocks: int
+    pieces: int
+    steps: int
+    run: int
+
+    @classmethod
+    def of(
+        cls, sizes: tuple[int, int, int], dtype: DType, warps: int, down: int, short_runs: bool = False
+    ) -> WaveSplit:
+        (m, n, k), across, size = sizes, warps // down, dtype.bytes
+        depth = round_up(k, max(STEP_BYTES // size, 16))
+        run = 4 if size == 4 else (8 if short_runs or depth * size % 64 else 16) // size
+        return cls(down, across, -(-m // (down * 16)), -(-n // (across * 16)), depth // (4 * run), run)
+
+    @property
+    def step(self) -> int:
+        return 4 * self.run
+
+    @property
+    def padded(self) -> tuple[int, int, int]:
+        return self.down * self.blocks * 16, self.across * self.pieces * 16, self.steps * self.step
+
+    @property
+    def accumulator(self) -> Layout:
+        return build(2, [*_wave_fragment(4, self.pieces, 1), *self._rows, ("warp", self.across, 1)])
+
+    @property
+    def left(self) -> Layout:
+        return build(2, [*_wave_fragment(self.run, self.steps, 1), *self._rows, ("warp", self.across, None)])
+
+    @property
+    def right(self) -> Layout:
+        columns = [("reg", self.pieces, 1), ("warp", self.down, None), ("warp", self.across, 1)]
+        return build(2, [*_wave_fragment(self.run, self.steps, 0), *columns])
+
+    @property
+    def _rows(self) -> list[Factor]:
+        return [("reg", self.blocks, 0), ("warp", self.down, 0)]
+
+
+def _wave_fragment(run: int, repeats: int, axis: int) -> list[Factor]:
+    """Sixteen lines along an axis, each shared by four lanes."""
+    return [("reg", run, axis), ("lane", 16, 1 - axis), ("lane", 4, axis), ("reg", repeats, axis)]

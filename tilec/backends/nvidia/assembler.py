@@ -6,26 +6,15 @@ import re
 import shutil
 import subprocess
 import tempfile
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from tilec.backends.assembly import Assembly
 from tilec.errors import DeviceError, InternalError
 from tilec.targets.target import Target
 
 _INSTALL = "install it with `pip install nvidia-cuda-nvcc`, or put a CUDA toolkit on PATH"
 _QUOTED_LINES = 5
-
-
-@dataclass(frozen=True)
-class Assembly:
-    """A cubin and what ptxas said of it. `warnings` are the C75xx lines, which report lost performance."""
-
-    binary: bytes
-    registers: int
-    spill_bytes: int
-    warnings: tuple[str, ...]
-    log: str
 
 
 @cache

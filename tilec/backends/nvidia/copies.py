@@ -9,7 +9,6 @@ from tilec.backends.nvidia.emitter import Address
 from tilec.backends.nvidia.frame import PtxFrame, lowers_to_ptx
 from tilec.backends.nvidia.tensor_maps import Boxes, clamped_start, has_window
 from tilec.backends.shared_tiles import PATTERN_ROWS, SharedTile, all_of, moved
-from tilec.backends.staged import shared_tile
 from tilec.dtypes import i32, u8, u16, u32, u64
 from tilec.ir.ops import Copy, Gather
 from tilec.passes.places import VECTOR_BYTES, starts_aligned, tensor_op
@@ -113,7 +112,7 @@ def copy_by_lanes(frame: PtxFrame, op: Copy, unroll: int) -> None:
             if isinstance(op, Gather):
                 frame.call(op.row, [emit.apply("add", origin[1 - inner], at[1 - inner])])
             place = Place(frame, op.for_last_row() if isinstance(op, Gather) else op, origin, farthest)
-            _copy_one(frame, op, shared_tile(frame, op.field), place, at, length, when)
+            _copy_one(frame, op, frame.shared_tile(op.field), place, at, length, when)
 
     counted(emit, emit.constant(rounds // unroll, i32), trip)
 

@@ -38,7 +38,7 @@ def _read(
 ) -> dict[Coordinates, Reg]:
     turn = -1 if transposed else 1
     layout = relabel(layout, [0, 1][::turn])
-    found = frame.read_tile(staged.shared_tile(frame, tile), layout, [at[::turn] for at in held])
+    found = frame.read_tile(frame.shared_tile(tile), layout, [at[::turn] for at in held])
     return {at[::turn]: value for at, value in found.items()}
 
 

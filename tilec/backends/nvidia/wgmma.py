@@ -9,7 +9,6 @@ from tilec.backends.nvidia.emitter import PtxEmitter
 from tilec.backends.nvidia.frame import PtxFrame, lowers_to_ptx
 from tilec.backends.nvidia.mma import left_elements, type_name
 from tilec.backends.shared_tiles import PATTERN_ROWS, SharedTile
-from tilec.backends.staged import shared_tile
 from tilec.dtypes import i32, i64
 from tilec.ir.ops import Issue, Wait
 from tilec.ir.types import PendingType, SharedType
@@ -62,10 +61,10 @@ def _issue(frame: PtxFrame, op: Issue) -> None:
     group = emit.apply("udiv", emit.warp(), GROUP_WARPS)
     down = emit.apply("urem", group, split.down) if split.across > 1 or split.down == 1 else group
     across = emit.apply("udiv", group, split.down) if split.across > 1 else emit.constant(0, i32)
-    b = _Operand.of(emit, shared_tile(frame, op.b), int(op.b_transposed), across, split.pieces * split.width)
+    b = _Operand.of(emit, frame.shared_tile(op.b), int(op.b_transposed), across, split.pieces * split.width)
     a, words = None, []
     if isinstance(op.a.type, SharedType):
-        a = _Operand.of(emit, shared_tile(frame, op.a), 1 - op.a_transposed, down, split.blocks * GROUP_ROWS)
+        a = _Operand.of(emit, frame.shared_tile(op.a), 1 - op.a_transposed, down, split.blocks * GROUP_ROWS)
     else:
         words = emit.pack(list(left_elements(frame, op, split.step).values()))
 

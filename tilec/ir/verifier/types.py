@@ -352,4 +352,4 @@ def _bracket(op: ops.PutEnter | ops.PutExit | ops.GetEnter | ops.GetExit) -> Non
 
 @_check.register
 def _turn(op: ops.Turn) -> None:
-    expect(op.kind in ("take", "give"), 'the kind is "take" or "give"')
+    expect(op.kind in ("take", "give", "lag", "level"), 'the kind is "take", "give", "lag" or "level"')

@@ -18,6 +18,7 @@ from tilec.layouts.spread import coalesced
 from tilec.passes.context import Context
 from tilec.passes.layouts import rules
 from tilec.passes.layouts.views import only_adds_axes
+from tilec.passes.lds import turning_layouts
 from tilec.passes.places import inner_axis
 
 MOST_ELEMENTS = 512  # of one tile in one thread: twice its registers
@@ -37,6 +38,7 @@ def infer_layouts(kernel: Kernel, context: Context) -> None:
             classes.settle([(op.result, own)])
             if words := words_layout(own, op.stored.bits):
                 classes.settle([(op.words, words)])
+    classes.settle(list(turning_layouts(ops, context.target, warps)))
     hints: dict[Value, list[tuple[int, int, int]]] = defaultdict(list)
     for op in ops:
         for tile, hint in _hints(op):
