@@ -71,6 +71,8 @@ def _for(frame: KernelFrame, op: ops.For) -> None:
         _bind(frame, op.body.args[1:], variables)
         frame.run(op.body)
         frame.emit.locate(op.location)
+        if any(isinstance(each, ops.Load) and each.early for each in op.body.ops):
+            frame.emit.hold_order()  # copying a loaded value waits for it
         _assign(frame, variables, op.body.yields)
 
     counted(frame.emit, frame.scalar(op.count), body)

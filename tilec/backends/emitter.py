@@ -75,6 +75,9 @@ class Emitter(ABC):
     def repeat(self, condition: Reg, body: Callable[[], Reg]) -> None:
         """If `condition` holds, runs the body, and again while the condition that it returns holds."""
 
+    def hold_order(self) -> None:  # noqa: B027 - a hint
+        """Asks the assembler not to move what follows above this point."""
+
     @abstractmethod
     def scope(self) -> AbstractContextManager[None]:
         """What is computed inside is not reused after it."""

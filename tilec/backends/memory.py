@@ -37,7 +37,7 @@ def _load(frame: KernelFrame, op: ops.Load) -> None:
         values = list(broadcast(frame, op.fill, layout) if layout else frame[op.fill])
     else:
         values = [zero] * (layout.count("reg") if layout else 1)
-    read_only = tensor_type(op).access == "in"
+    read_only = tensor_type(op).access == "in" and not op.early  # an assembler sinks those towards their uses
     for registers, address, offset, when in _pieces(frame, op, layout):
         loaded = emit.load_global(address, offset, [values[r] for r in registers], when, read_only)
         for register, value in zip(registers, loaded):

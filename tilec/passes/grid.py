@@ -19,6 +19,7 @@ from tilec.passes.context import Context
 from tilec.passes.dependence import controls, spread
 from tilec.passes.facts import Facts
 from tilec.passes.places import tensor_op, tensor_type
+from tilec.targets.fragments import GROUP_ROWS
 
 MOST_PROGRAMS = 2**31 - 1
 _BAND = 8  # rows of the grid that run together, so that the columns' tiles are found in L2
@@ -150,7 +151,9 @@ def _choose_cluster(grid: Grid, reach: list[set[Value]], facts: Facts, mapping: 
         same = [copy for copy in candidates if varying.isdisjoint([*copy.operands, *control[copy]])]
         if _bytes(same) > _bytes(best):
             best, mapping.paired = same, axis
-    if not pinned and _bytes(best) < 16384:
+    # A product of few rows seldom has a second tile of them, and a ghost would take half the processors.
+    thin = any(isinstance(op, Dot) and op.swapped and op.sizes[1] <= GROUP_ROWS for op in grid.body.walk())
+    if not pinned and (thin or _bytes(best) < 16384):
         best, mapping.paired = [], None
     if size > 1 and pinned and not best:
         cause = f"cluster={size} is pinned, but no two programs load the same aligned tile in a loop of products"

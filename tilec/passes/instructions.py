@@ -12,7 +12,7 @@ from tilec import numerics
 from tilec.dtypes import DType, bf16, e4m3, e5m2, f16, f32, f64, i8, i32, tf32, u8
 from tilec.ir.builder import Builder
 from tilec.ir.core import Block, Kernel, Op, Value
-from tilec.ir.ops import Bitcast, Convert, Dot, Elementwise, Load, Pad, Stage, Transpose
+from tilec.ir.ops import Bitcast, Convert, Decode, Dot, Elementwise, Load, Pad, Stage, Transpose
 from tilec.ir.rewriting import rewrite
 from tilec.ir.types import SharedType, TileType
 from tilec.passes.context import Context
@@ -25,6 +25,7 @@ from tilec.passes.simplify import remove_dead
 from tilec.passes.swapping import swap_operands
 from tilec.targets.fragments import GROUP_WARPS, STEP_BYTES, GroupSplit, round_up
 
+_SLICE_STEPS = 4
 _TENSOR_CORE_TYPES = {"wgmma": (f16, bf16, tf32, e4m3, e5m2, i8, u8), "mma": (f16, bf16, tf32, i8, u8)}
 
 
@@ -44,7 +45,10 @@ def pick_instructions(kernel: Kernel, context: Context) -> None:
     if dots:
         _stage_operands(kernel, resident_operands(kernel, context.target))
         remove_dead(kernel)
+    decoded = spread(kernel.body, [op.result for op in kernel.body.walk() if isinstance(op, Decode)])
     for dot in dots:
+        if dot.unit == "wgmma" and isinstance(dot.a.type, TileType) and dot.a in decoded:
+            dot.slice_steps = _SLICE_STEPS
         context.note("product", _describe(dot, kernel.warps), dot.location, unit=dot.unit)
 
 

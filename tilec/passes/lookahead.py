@@ -45,6 +45,8 @@ def _rotate(loop: Op, build: Builder, context: Context) -> Sequence[Value] | Non
         return [renamed[load.result] for load in early]
 
     first = load_for(build, build.constant(0, trip.dtype))
+    for load in early:
+        load.early = True
     following = load_for(inner, inner.apply("add", trip, 1))
     held = {load.result: Value(load.result.type) for load in early}
     body.ops = [op for op in body.ops if op not in early]

@@ -126,6 +126,16 @@ class PtxEmitter(PtxMemory):
     def warp_barrier(self) -> None:
         self.effect("bar.warp.sync", _ALL_LANES)
 
+    def hold_order(self) -> None:
+        """A loop that never runs, which ends the basic block. ptxas reorders freely within one."""
+        never = self.apply("lt", self.warp(), 0)
+
+        def body() -> Reg:
+            self.warp_barrier()
+            return never
+
+        self.repeat(never, body)
+
     def _declare(self, typed: str, size: str = "") -> str:
         name = f"tilec_parameter_{len(self._parameters)}"
         self._parameters.append(f".param {typed} {name}{size}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import product as pairs
 
 from tilec.backends.emitter import Reg
 from tilec.backends.nvidia.emitter import PtxEmitter
@@ -62,22 +63,27 @@ def _issue(frame: PtxFrame, op: Issue) -> None:
     down = emit.apply("urem", group, split.down) if split.across > 1 or split.down == 1 else group
     across = emit.apply("udiv", group, split.down) if split.across > 1 else emit.constant(0, i32)
     b = _Operand.of(emit, frame.shared_tile(op.b), int(op.b_transposed), across, split.pieces * split.width)
-    a, words = None, []
+    a, held, words = None, [], []
     if isinstance(op.a.type, SharedType):
         a = _Operand.of(emit, frame.shared_tile(op.a), 1 - op.a_transposed, down, split.blocks * GROUP_ROWS)
     else:
-        words = emit.pack(list(left_elements(frame, op, split.step).values()))
+        held = list(left_elements(frame, op, split.step).values())
 
     types = ".".join(map(type_name, (dtype, op.a.dtype, op.b.dtype)))
     opcode = f"wgmma.mma_async.sync.aligned.m64n{split.width}k{split.step}.{types}"
     signs = [1, 1] if dtype.is_float else []
     transposes = [int(side.transposed) for side in (a, b) if side] if op.a.dtype.bytes == 2 else []
-    emit.effect("wgmma.fence.sync.aligned")
+    # Packing is what emits paired arithmetic, so each slice of A is finished while the one before it multiplies.
+    depth, each = op.slice_steps or split.steps, _A_WORDS * 4 // op.a.dtype.bytes
     for step in range(split.steps):
         k, adds = step * split.step, int(step > 0 or op.accumulator is not None)
+        if step % depth == 0:
+            ahead = pairs(range(split.blocks), range(step, min(step + depth, split.steps)))
+            lefts = {(i, j): emit.pack(held[(i * split.steps + j) * each :][:each]) for i, j in ahead}
+            words += [word for left in lefts.values() for word in left]
+            emit.effect("wgmma.fence.sync.aligned")
         for block in range(split.blocks):
-            at = (block * split.steps + step) * _A_WORDS
-            left = a.descriptor(block * GROUP_ROWS, k) if a else words[at : at + _A_WORDS]
+            left = a.descriptor(block * GROUP_ROWS, k) if a else lefts[block, step]
             for piece in range(split.pieces):
                 part = totals[(block * split.pieces + piece) * size :][:size]
                 right = b.descriptor(piece * split.width, k)
@@ -87,21 +93,10 @@ def _issue(frame: PtxFrame, op: Issue) -> None:
     frame.left_in_flight.append(words)
 
 
-def _end_basic_block(emit: PtxEmitter) -> None:
-    """A loop that never runs. Within one basic block, ptxas moves a wait up to the top."""
-    never = emit.apply("lt", emit.warp(), 0)
-
-    def body() -> Reg:
-        emit.warp_barrier()
-        return never
-
-    emit.repeat(never, body)
-
-
 @lowers_to_ptx(Wait)
 def _wait(frame: PtxFrame, op: Wait) -> None:
     if op.pinned:
-        _end_basic_block(frame.emit)
+        frame.emit.hold_order()  # or ptxas moves the wait up to the top of its basic block
     ready = [register for product in op.products for register in frame[product]]
     frame.emit.effect("wgmma.wait_group.sync.aligned", op.in_flight, writes=ready)
     for product, result in zip(op.products, op.results):

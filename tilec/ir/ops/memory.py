@@ -40,6 +40,7 @@ class Load(Access):
 
     fill: Value | None = None
     zeroed: tuple[int, ...] = ()
+    early: bool = False  # it is for a later trip, and should start where it stands
 
     def result_types(self) -> Sequence[Type]:
         return [TileType(self.shape, self.tensor.dtype)]

@@ -20,8 +20,8 @@ def accumulator_type(dtype: DType) -> DType:
 class Dot(Op):
     """`accumulator + a @ b`, or `a @ b` alone.
 
-    Once instructions are picked, `unit` is "wgmma", "mma" or "fma", and an operand may be a shared tile, which is
-    read transposed if its flag says so.
+    Once instructions are picked, `unit` is "wgmma", "mma", "mfma" or "fma", and an operand may be a shared tile, which
+    is read transposed if its flag says so.
     """
 
     a: Value
@@ -30,8 +30,10 @@ class Dot(Op):
     unit: str = ""
     a_transposed: bool = False
     b_transposed: bool = False
-    down: int = 1  # for "mma", the warps that share its rows; the rest share its columns
+    down: int = 1  # for "mma" and "mfma", the warps that share its rows; the rest share its columns
+    short_runs: bool = False  # for "mfma": lanes take K in the runs in which a product leaves its result
     swapped: bool = False  # the kernel asked for its transpose
+    slice_steps: int = 0  # if not 0, it starts on each run of this many K steps as soon as that part of `a` is made
 
     @property
     def sizes(self) -> tuple[int, int, int]:
