@@ -76,7 +76,7 @@ def _copy_box(frame: AmdFrame, op: Copy, tile: LdsTile) -> None:
     corner, _, inside = Place(frame, op, [zero, zero], [0, 0]).at((0, 0), {})
     found = emit.in_buffer(corner)
     assert found is not None
-    base = emit.apply("add", found[0], emit.convert(emit.bitcast(found[1], u32), found[0].dtype))
+    base = emit.apply("add", found[0], emit.convert(emit.bitcast(emit.scalar(found[1]), u32), found[0].dtype))
 
     def extent(run: int) -> Reg:
         """It is at least 1 if the corner is inside."""
@@ -93,7 +93,7 @@ def _copy_box(frame: AmdFrame, op: Copy, tile: LdsTile) -> None:
         emit.apply("mul", emit.apply("sub", extent(1 - inner), 1), stride),
         emit.apply("mul", extent(inner), itemsize),
     )
-    buffer = emit.buffer(base, emit.apply("select", inside, length, 0))
+    buffer = emit.buffer(base, emit.scalar(emit.apply("select", inside, length, 0)))
     for origin, at, target, when in _rounds(frame, tile):
         row, column = (emit.apply("add", origin[axis], at[axis]) for axis in (1 - inner, inner))
         # A row that the tensor could never have might wrap round to an offset inside the buffer.

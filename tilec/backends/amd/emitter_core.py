@@ -133,7 +133,13 @@ class AmdCore(Emitter):
             return value
         if value.dtype is bool_:
             return self.apply("ne", self.uniform(self.convert(value, u32)), 0)
-        type_ = llvm_type(value.dtype)
+        return self.scalar(value)
+
+    def scalar(self, value: Reg) -> Reg:
+        """Likewise, even where LLVM knows that they agree but has moved the arithmetic to vector registers."""
+        type_, value = llvm_type(value.dtype), self.current(value)
+        if value.constant is not None:
+            return value
         return self.pure(value.dtype, self.call(type_, f"amdgcn.readfirstlane.{type_}", typed(value)))
 
     def current(self, value: Reg) -> Reg:

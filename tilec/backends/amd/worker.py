@@ -11,6 +11,7 @@ import llvmlite.binding as llvm
 def generate(text: str, chip: str, kind: str) -> bytes:
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
+    llvm.set_option("tilec", "-amdgpu-enable-uniform-intrinsic-combine=false")  # it undoes `AmdCore.scalar`
     module = llvm.parse_assembly(text)
     machine = llvm.Target.from_triple(module.triple).create_target_machine(
         cpu=chip, opt=3, reloc="pic", codemodel="default"
