@@ -13,7 +13,7 @@ from fuzz.compare import compare
 from fuzz.kernels import generate
 from fuzz.shrink import shrink
 
-QUICK = range(30)
+QUICK = range(22)
 LONG = range(*map(int, os.environ.get("FUZZ_SEEDS", "0:2000").split(":")))
 
 
