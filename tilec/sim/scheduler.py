@@ -94,7 +94,8 @@ class Scheduler:
             strand.site += 1
             strand.parted = other.parted = True
             self._obey(other, signal.signal)
-            self._gather(strand)
+            if strand in self.strands:  # unless the branch led to the next instruction, where `other` took it in
+                self._gather(strand)
         elif isinstance(signal, Wait):
             strand.wait, strand.tried, strand.parted = signal, self.wave.progress, False
             self._gather(strand)

@@ -17,9 +17,13 @@ from tilec.sim.amdgcn.narrow_floats import POWERS, values
 from tilec.sim.amdgcn.registers import filled, lane_words
 from tilec.sim.amdgcn.wavefronts import Wavefronts
 from tilec.sim.numbers import BF16, F16, F32, F64, S32, U8, U32, widen
-from tilec.sim.program import Registers
+from tilec.sim.program import Fault, Registers
 
 BITS = {"f64": 64, "f32": 32, "xf32": 32, "f16": 16, "bf16": 16, "i8": 8, "fp8": 8, "bf8": 8, "fp4": 4}
+DEPTHS = {  # of the 16 x 16 products; the 32 x 32 ones have half as much
+    **{"f64": (4,), "f32": (4,), "xf32": (8,)},
+    **{"f16": (16, 32), "bf16": (16, 32), "i8": (32, 64), "f8f6f4": (128,)},
+}
 CODED_KINDS = {0: "fp8", 1: "bf8", 4: "fp4"}
 Matrix = Callable[[Wavefronts, Registers], np.ndarray]
 
@@ -85,6 +89,8 @@ def _scaled(instruction: Instruction, matrix: Matrix, word: str, byte: int, side
 def _multiply(instruction: Instruction, scaled: str, total: str, square: str, length: str, kind: str) -> Run:
     result, first, second, addend, *scales = instruction.operands
     side, depth, dtype = int(square[:2]), int(length), {"f32": F32, "f64": F64, "i32": S32}[total]
+    if depth * side // 16 not in DEPTHS.get(kind, (32,)):
+        raise Fault(f"unknown instruction: {instruction.chip} has no `{instruction.name}`")
     kinds = [kind.partition("_")[0], kind.rpartition("_")[2]]
     if kind == "f8f6f4":
         kinds = [CODED_KINDS[instruction.number(name)] for name in ("cbsz", "blgp")]
