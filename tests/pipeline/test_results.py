@@ -116,3 +116,19 @@ def test_a_left_operand_in_registers_outlives_each_trip(run, rng, schedule):
     x, (up, down), y = small_ints(rng, (128, 128)), small_ints(rng, (2, 384, 128)), poisoned((128, 128))
     run(two_layers.with_options(schedule=schedule), x, up, down, y)
     assert_same(y, (wide(x) @ wide(up).T).clip(-4, 4) @ wide(down))
+
+
+@pytest.mark.parametrize("stages", [2, 3])
+def test_a_loop_of_products_inside_another_loop(run, rng, stages):
+    @tile.kernel
+    def stacked(a: In[B, 32, K], b: In[K, 32], c: Out[B, 32, 32]):
+        for _ in tile.grid(1):
+            for i in range(B):
+                acc = tile.zeros((32, 32), f32)
+                for k in tile.tiles(K, 32):
+                    acc += a[i, :, k] @ b[k, :]
+                c[i] = acc
+
+    a, b, c = small_ints(rng, (3, 32, 104)), small_ints(rng, (104, 32)), poisoned((3, 32, 32))
+    run(stacked.with_options(stages=stages), a, b, c)
+    assert_same(c, wide(a) @ wide(b))

@@ -38,17 +38,22 @@ class SharedTile:
         """Where an offset within a panel goes."""
         return emit.apply("xor", place, emit.apply("and", emit.apply("udiv", place, 8), self.type.width - 16))
 
-    def address(self, emit: Emitter, origin: Sequence[Reg], at: Coordinates) -> tuple[Reg, int]:
-        """Of the element `origin + at`. Whole patterns and panels go in the offset, so few addresses differ."""
+    def address(self, emit: Emitter, origin: Sequence[Reg], at: Coordinates, bits: int = -1) -> tuple[Reg, int]:
+        """Of the element `origin + at`. Whole patterns and panels go in the offset, so few addresses differ.
+
+        `bits` has all that the origin may have along the rows. Columns that share none differ by one XOR.
+        """
         inner, width, size = self.type.inner, self.type.width, self.type.dtype.bytes
         patterns, rows = divmod(at[1 - inner], self.pattern_rows)
         panels, across = divmod(at[inner] * size, width)
+        flip, across = (0, across) if bits * size & across else (across, 0)
         row = emit.apply("add", origin[1 - inner], rows)
         byte = emit.apply("add", emit.apply("mul", origin[inner], size), across)
         place = emit.apply("add", emit.apply("mul", row, width), emit.apply("urem", byte, width))
         place = self.swizzled(emit, place)
         if self.type.panels > 1:
             place = emit.apply("add", place, emit.apply("mul", emit.apply("udiv", byte, width), self.type.rows * width))
+        place = emit.apply("xor", place, flip)
         return emit.apply("add", self.base, place), (patterns * self.pattern_rows + panels * self.type.rows) * width
 
 

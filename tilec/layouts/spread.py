@@ -63,6 +63,23 @@ def without_replicas(layout: Layout) -> Layout:
     return Layout(layout.rank, tuple(inputs))
 
 
+def with_longer_runs(layout: Layout, axis: int, length: int) -> Layout:
+    """The layout in which lanes have swapped registers, so that each holds runs of up to `length` along an axis."""
+    holders = {digit.places[0]: name for name, digits in layout.inputs for digit in digits if digit.places}
+    low: list[Place] = []
+    while sum(holders[place] == "reg" for place in low) < length.bit_length() - 1:
+        place = Place(axis, 1 << len(low))
+        if holders.get(place, "warp") == "warp" or layout.radices[place] != 2:
+            return layout
+        low.append(place)
+    moved = dict(zip(sorted(low, key=lambda place: holders[place] != "reg"), low))
+    inputs = [
+        (name, tuple(Digit(digit.radix, tuple(moved.get(place, place) for place in digit.places)) for digit in digits))
+        for name, digits in layout.inputs
+    ]
+    return Layout(layout.rank, tuple(inputs))
+
+
 def run_length(layout: Layout, axis: int, inputs: Sequence[str] = ("reg",)) -> int:
     """The length of the aligned runs along an axis that these inputs cover by themselves."""
     radices = {place: digit.radix for name in inputs for digit in layout[name] for place in digit.places}

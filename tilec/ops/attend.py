@@ -6,6 +6,7 @@ from math import e, inf, log, log2
 from typing import Any
 
 from tilec import tile
+from tilec.ops.chips import target_of
 from tilec.ops.rows import checked
 from tilec.runtime.frameworks import allocate, describe
 from tilec.tile import ArgumentError, In, Out, bf16, f16, f32
@@ -70,6 +71,11 @@ def _tile_sizes(head: int, queries: int, keys: int, causal: bool) -> tuple[int, 
     return 128, 112 if head <= 192 else 64 if keys <= 4096 else 80
 
 
+def _amd_tile_sizes(head: int, queries: int) -> tuple[int, int]:
+    """Each of 8 waves keeps 32 queries and their sums in registers, or 16 of a large head. These were not timed."""
+    return (64 if queries <= 64 else 256 if head <= 128 and queries > 128 else 128), 64 if head <= 128 else 32
+
+
 def attention(
     q: Any,
     k: Any,
@@ -106,6 +112,8 @@ def attention(
     out = allocate(q, (*rows, value_head), dtype) if out is None else out
     lse = allocate(q, rows, f32) if return_lse else None
     bm, bn = _tile_sizes(max(head, value_head), rows[2], arrays["k"].shape[2], causal)
+    if target_of(arrays["q"]).vendor == "amd":
+        bm, bn = _amd_tile_sizes(max(head, value_head), rows[2])
     positive = isinstance(scale, int | float) and 1e-30 < scale < 1e30
     kernel = _unpaired if -(-rows[2] // bm) % 2 else _attention  # an odd tile would pair with an idle block
     kernel(q, k, v, out, lse, scale, causal=bool(causal), modify=modify, POSITIVE=positive, BM=bm, BN=bn)

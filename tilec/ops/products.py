@@ -9,14 +9,23 @@ from typing import Any
 
 from tilec import tile
 from tilec.dtypes import DType
+from tilec.ops.chips import target_of
 from tilec.ops.rows import checked
 from tilec.runtime.frameworks import allocate, describe
+from tilec.targets.target import Target
 from tilec.tile import ArgumentError, In, Out, bf16, f16, f32, f64
 
 M, N, K = tile.dims("M N K")
 _PROCESSORS = 132  # an H100's; the choice of tile changes little with it
 # Each tile with its time for one step of K, in units that make the largest's equal to its area.
 _TILES = {(128, 256): 32768, (128, 128): 18500, (64, 128): 11500, (64, 64): 8000}
+# For AMD, with the bytes of a K step: the largest that most compute units get one of. These were not timed. The first
+# two leave room in LDS for the slots that the ping-pong needs.
+_AMD_TILES = {
+    "gfx950": ((256, 256, 64), (128, 256, 128), (128, 128, 128), (64, 64, 128)),
+    "gfx942": ((256, 256, 64), (128, 256, 64), (128, 128, 128), (64, 64, 128)),
+}
+_AMD_TILES_WANTED = 224
 
 
 @tile.func
@@ -50,8 +59,14 @@ def _kernel(left: int, right: int) -> Any:
     return matmul
 
 
-def _tile_sizes(batch: int, m: int, n: int, dtype: DType, tf32: bool) -> dict[str, int]:
+def _tile_sizes(batch: int, m: int, n: int, dtype: DType, tf32: bool, target: Target) -> dict[str, int]:
     """The tile whose waves of blocks end soonest."""
+    if target.vendor == "amd":
+        fitting = [sizes for sizes in _AMD_TILES[target.name] if prod(sizes[:2]) * dtype.bytes**2 <= 2**18]
+        bm, bn, depth = next(
+            (s for s in fitting if batch * -(-m // s[0]) * -(-n // s[1]) >= _AMD_TILES_WANTED), fitting[-1]
+        )
+        return {"BM": bm, "BN": bn, "BK": depth // dtype.bytes, "TF32": tf32}
 
     def time(sizes: tuple[int, int]) -> int:
         return -(-batch * -(-m // sizes[0]) * -(-n // sizes[1]) // _PROCESSORS) * _TILES[sizes]
@@ -80,7 +95,7 @@ def matmul(a: Any, b: Any, *, tf32: bool = False, out: Any = None) -> Any:
         out = allocate(a, shape, left.dtype)
     elif (given := checked("out", out, None, (f16, bf16, f32, f64)).shape) != shape:
         raise ArgumentError(f"`out` must have the shape {shape}, not {given}")
-    sizes = _tile_sizes(prod(shape[:-2]), shape[-2], shape[-1], left.dtype, bool(tf32))
+    sizes = _tile_sizes(prod(shape[:-2]), shape[-2], shape[-1], left.dtype, bool(tf32), target_of(left))
     kernel = _kernel(len(left.shape) - 2, len(right.shape) - 2)
     rows = -(-shape[-2] // sizes["BM"])
     (_unpaired(kernel) if rows % 2 and rows < 8 else kernel)(a, b, out, **sizes)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from tilec.ir.builder import Builder
 from tilec.ir.core import Effect, Kernel, Op, Value
@@ -16,7 +17,8 @@ from tilec.passes.simplify import tidy
 
 
 def prefetch_copies(kernel: Kernel, context: Context) -> None:
-    changed = not context.target.copy_engine and rewrite(kernel.body, _pipeline)
+    pipeline = partial(_pipeline, after_products=context.target.matrix_unit == "mma")
+    changed = not context.target.copy_engine and rewrite(kernel.body, pipeline)
     if context.target.vendor == "amd":
         changed |= stagger_waves(kernel, context) | carry_loads(kernel, context)
     if changed:
@@ -43,8 +45,11 @@ def fills_ahead(loop: For) -> dict[Value, list[Op]]:
     return fills
 
 
-def _pipeline(loop: Op, build: Builder) -> Sequence[Value] | None:
-    """Each ring is filled for a later trip straight after its wait, whose barrier shows the oldest slot to be free."""
+def _pipeline(loop: Op, build: Builder, after_products: bool) -> Sequence[Value] | None:
+    """Each ring is filled for a later trip after its wait, whose barrier shows the oldest slot to be free.
+
+    With `after_products`, the products that follow the wait go first, and the copies start under their last steps.
+    """
     if not isinstance(loop, For):
         return None
     fills = fills_ahead(loop)
@@ -57,12 +62,17 @@ def _pipeline(loop: Op, build: Builder) -> Sequence[Value] | None:
     moved = {op for fill in fills.values() for op in fill if isinstance(op, PutEnter | Copy | PutExit)}
     ops, loop.body.ops = loop.body.ops, []
     inner = Builder(loop.body.ops, loop.location)
+    late = Builder([], loop.location)
     for op in ops:
+        if op.effects or op.blocks:
+            inner.ops += late.ops
+            late.ops = []
         if op not in moved:
             inner.add(op)
         if isinstance(op, GetEnter) and op.ring in fills:
             op.in_flight = ahead * len(fills) - 1
-            _fill(inner, loop, fills[op.ring], inner.apply("add", loop.body.args[0], ahead), synced=True)
+            at = late if after_products and op.in_flight else inner
+            _fill(at, loop, fills[op.ring], at.apply("add", loop.body.args[0], ahead), synced=True)
     build.add(loop)
     for ring in [*fills] * ahead:
         build.add(GetEnter(ring))

@@ -12,8 +12,7 @@ from tilec.backends.kernel_frame import KernelFrame
 from tilec.backends.nvidia import matrices
 from tilec.backends.nvidia.emitter import PtxEmitter
 from tilec.backends.shared_tiles import Coordinates, SharedTile
-from tilec.ir.core import Block, Op, Value
-from tilec.ir.ops import Copy, PutEnter, PutExit
+from tilec.ir.core import Op, Value
 from tilec.layouts.layout import Layout
 from tilec.plan import TensorMap
 
@@ -37,29 +36,7 @@ class PtxFrame(KernelFrame):
     by_lanes: frozenset[Value] = frozenset()  # the rings that `cp.async` fills
     cursors: dict[tuple[Value, str], list[Reg]] = field(default_factory=dict)  # a bracket's slot and phase
     left_in_flight: list[list[Reg]] = field(default_factory=list)  # the A registers of each product not yet retired
-    deferred: list[Op] = field(default_factory=list)  # the filling of a later trip's slot
     async_readers: bool = False  # whether wgmma reads what threads write to shared memory
-
-    def run(self, block: Block) -> None:
-        """With one role, copies for a later trip wait for the next product, and go between its instructions."""
-        outer, self.deferred = self.deferred, []
-        for op in block.ops:
-            if (isinstance(op, PutEnter) and op.synced) or (self.deferred and isinstance(op, Copy | PutExit)):
-                self.deferred.append(op)
-                continue
-            if op.effects or op.blocks:
-                self.start_copies(len(self.deferred))
-            self.emit.locate(op.location)
-            self.lower(op)
-        self.start_copies(len(self.deferred))
-        self.deferred = outer
-
-    def start_copies(self, count: int) -> None:
-        while self.deferred and (count or not isinstance(self.deferred[0], Copy)):
-            op = self.deferred.pop(0)
-            count -= isinstance(op, Copy)
-            self.emit.locate(op.location)
-            self.lower(op)
 
     def lower(self, op: Op) -> None:
         if type(op) in _LOWERINGS:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from tilec.backends.emitter import Reg
 from tilec.backends.frame import Frame
 from tilec.backends.nvidia.emitter import Address, PtxEmitter
@@ -62,7 +64,8 @@ def _instructions(
             origin.append(emit.apply("add", frame.origin(warp, axis), step))
         down, stride = (fragments.axis, 4 * fragments.length) if fragments.in_line else (outer, 1)
         origin[down] = emit.apply("add", origin[down], emit.apply("mul", emit.apply("urem", emit.lane(), 8), stride))
-        yield group, Address(*tile.address(emit, origin, least))
+        columns = warp.coordinates("warp")[:, 1 - outer, None] + [at[1 - outer] - least[1 - outer] for at in group]
+        yield group, Address(*tile.address(emit, origin, least, int(np.bitwise_or.reduce(columns, axis=None))))
 
 
 def load(

@@ -14,8 +14,6 @@ from tilec.ir.types import SharedType
 from tilec.layouts.layout import Layout, relabel
 from tilec.targets.fragments import WarpSplit
 
-COPIES = (1,)
-
 
 def type_name(dtype: DType) -> str:
     return dtype.name.replace("i", "s")
@@ -71,6 +69,4 @@ def _dot(frame: PtxFrame, op: Dot) -> None:
                 operands = a_words[4 * block :][:4], b_words[2 * piece :][:2], totals[at : at + 4]
                 totals[at : at + 4] = [emit.fresh(dtype) for _ in range(4)]
                 emit.instruction(opcode, operands, results=totals[at : at + 4])
-        frame.start_copies(COPIES[step] if step < len(COPIES) else 1)
-        emit.locate(op.location)
     frame[op.result] = totals

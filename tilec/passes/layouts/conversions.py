@@ -7,13 +7,14 @@ from math import prod
 
 from tilec.formats.units import codes_layout
 from tilec.ir.core import Block, Kernel, Op, Value
-from tilec.ir.ops import Access, Atomic, Decode, Dot, Fold, Load, Reduce, Relayout, Store
+from tilec.ir.ops import Access, Atomic, Decode, Dot, Fold, Load, Reduce, Relayout, ScaledDot, Store
 from tilec.ir.rewriting import users
 from tilec.layouts.layout import Layout, project
-from tilec.layouts.spread import access_cost, without_replicas
+from tilec.layouts.spread import access_cost, with_longer_runs, without_replicas
 from tilec.passes.context import Context
 from tilec.passes.layouts import rules
 from tilec.passes.layouts.inference import access_hint, for_access
+from tilec.passes.products import scale_layouts
 from tilec.passes.scratch import scratch_bytes
 
 _WORTH_CONVERTING = 3  # how many times dearer an access must be than a coalesced one
@@ -44,6 +45,9 @@ class _Converter:
             layout = rules.product_layout(op, self.lanes, self.warps)
             op.accumulator = op.accumulator and self.converted(op.accumulator, layout, op)
             op.a = self.converted(op.a, rules.left_layout(op, self.warps), op) if rules.is_tile(op.a) else op.a
+            if isinstance(op, ScaledDot):
+                left, right = scale_layouts(op, self.warps)
+                op.a_scales, op.b_scales = self.converted(op.a_scales, left, op), self.converted(op.b_scales, right, op)
             self.make_in(op, layout)
         elif isinstance(op, Decode):
             for layout in _layout(op.result), codes_layout(op.result.shape, self.lanes, self.warps):
@@ -66,6 +70,10 @@ class _Converter:
         own = for_access(op.shape, hint, self.lanes, self.warps)
         if prod(op.shape) >= 1024 and access_cost(layout, *hint) >= _WORTH_CONVERTING * access_cost(own, *hint):
             layout = own
+        elif isinstance(op, Store) and not self.context.target.copy_engine:
+            # A store that fills only half of each sector costs more than the shuffles that would fill it.
+            longer = with_longer_runs(layout, hint[0], op.vector)
+            layout = longer if 2 * access_cost(longer, *hint) <= access_cost(layout, *hint) else layout
         if isinstance(op, Atomic) and self.users[op.result]:
             layout = without_replicas(layout)  # only one thread can learn an element's old value
 
