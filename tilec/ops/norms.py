@@ -26,10 +26,12 @@ from tilec.tile import In, Out, f32, i32
 
 R, SHARES, W = tile.dims("R SHARES W")
 _FORWARD = Appetite(whole=32768, step=16384, each=32)
-_BACKWARD = Appetite(whole=8192, step=2048, each=16)
+_FUSED = _FORWARD._replace(each=16)
+_BACKWARD = Appetite(whole=8192, step=8192, each=32)
+# A wider row's backward pass takes two kernels: one for its statistics, and one that works down strips of columns.
 _STATISTICS = Appetite(whole=0, step=4096, each=16)
-# Warps that an H100 holds of the backward kernel. It is fixed, so that the order of a sum depends on the shape alone.
-_PROCESSORS, _RESIDENT_WARPS, _AHEAD, _JOINT = 132, 16, True, True
+_STRIPS = Appetite(whole=0, step=2048, each=16)
+_PROCESSORS = 132  # an H100's. It is fixed, so that the order of a sum depends on the shape alone.
 
 
 @tile.func
@@ -41,28 +43,6 @@ def _summed(x, residual, r, n):
 @tile.func
 def _total(z):
     return z.sum(1, keepdims=True)
-
-
-@tile.func
-def _add_each(left, right):
-    both = ()
-    for i in tile.static_range(len(left)):
-        both += (left[i] + right[i],)
-    return both
-
-
-@tile.func
-def _add_totals(totals, terms):
-    """Adds each term's row sums to its total. In one reduction, they share the trip through shared memory."""
-    if not _JOINT:
-        sums = ()
-        for i in tile.static_range(len(terms)):
-            sums += (totals[i] + _total(terms[i]),)
-        return sums
-    found, sums = tile.reduce(_add_each, terms, 1, (0.0,) * len(terms)), ()
-    for i in tile.static_range(len(terms)):
-        sums += (totals[i] + found[i][:, None],)
-    return sums
 
 
 @tile.func
@@ -102,11 +82,9 @@ def _forward(*L):
                 if residual is not None:
                     place(out_sum, r, n).store(z)
                 z = _less(z, centre, n, W) if CENTRED else z
+                squares += _total(z * z)
                 if CENTRED and not WHOLE:
-                    squares, drift = _add_totals((squares, drift), (z * z, z))
-                else:
-                    squares += _total(z * z)
-            drift = 0.0 if WHOLE else drift / W
+                    drift += _total(z) / W
             scale = tile.rsqrt(tile.maximum(squares / W - drift * drift, 0.0) + eps)
             for n in columns(W, BN, WHOLE):
                 z = _summed(x, residual, r, n)
@@ -124,7 +102,7 @@ def _normalise(x: Any, weight: Any, bias: Any, eps: float, residual: Any, out: A
     optional("bias", bias, array.shape[-1:])
     stream = optional("residual", residual, array.shape)
     out, out_sum = results(out, x, array, stream) if stream else (result(out, x, array), None)
-    kernel, tiling = _forward(len(array.shape)), choose_tiling(array.shape, _FORWARD)
+    kernel, tiling = _forward(len(array.shape)), choose_tiling(array.shape, _FUSED if stream else _FORWARD)
     whole = array.shape[-1] <= tiling.columns
     launch(kernel, tiling, x, weight, bias, residual, out, out_sum, eps, CENTRED=centred, WHOLE=whole)
     return (out, out_sum) if stream else out
@@ -159,14 +137,11 @@ def _statistics(grad, x, weight, r, width, eps, centred, size, whole):
     drift, squares, level, slope = zero, zero, zero, zero
     for n in columns(width, size, whole):
         z, g = x if whole else read(x, r, n), _weighted(grad if whole else read(grad, r, n), weight, n)
-        z = _less(z, centre, n, width) if centred else z
-        if not centred:
-            squares, slope = _add_totals((squares, slope), (z * z, g * z))
-        elif whole:
-            squares, slope, level = _add_totals((squares, slope, level), (z * z, g * z, g))
-        else:
-            squares, slope, level, drift = _add_totals((squares, slope, level, drift), (z * z, g * z, g, z))
-    drift, level = drift / width if centred and not whole else 0.0, level / width
+        if centred:
+            z = _less(z, centre, n, width)
+            level += _total(g) / width
+            drift += 0.0 if whole else _total(z) / width
+        squares, slope = squares + _total(z * z), slope + _total(g * z)
     scale = tile.rsqrt(tile.maximum(squares / width - drift * drift, 0.0) + eps)
     return centre + drift, scale, level, (slope / width - drift * level) * scale
 
@@ -206,7 +181,6 @@ def _backward(*L):
         shares: i32,
         *,
         CENTRED,
-        AHEAD,
         BR,
         BN,
     ):
@@ -218,12 +192,9 @@ def _backward(*L):
             # The sums leave registers for few blocks, so each loads its next rows before it works on these.
             ahead = _fetch(grad, x, tile.span(0, BR, BR) + share * BR, n)
             for first in range(share * BR, rows, shares * BR):
-                r = tile.span(0, BR, BR) + first
-                if AHEAD:
-                    g, z = ahead[0].to(f32), ahead[1].to(f32)
-                    ahead = _fetch(grad, x, r + shares * BR, n)
-                else:
-                    g, z = read(grad, r, n).pad(0), read(x, r, n).pad(0)
+                r = tile.span(0, BR, BR) + first  # type: ignore[operator]
+                g, z = ahead[0].to(f32), ahead[1].to(f32)
+                ahead = _fetch(grad, x, r + shares * BR, n)
                 if saved is None:
                     mean, scale, level, slope = _statistics(g, z, weight, r, W, eps, CENTRED, BN, True)
                     scale = tile.where(r.index[:, None] < rows, scale, 0.0)  # which would be infinite if eps is 0
@@ -269,14 +240,16 @@ def _gradients(*L):
     ):
         shape = tuple(x.shape)
         rows, tiling, saved = prod(shape[:-1]), choose_tiling(shape, _BACKWARD), None
+        warps = 10  # that a processor holds, given the registers that the kernel takes
         if tiling.columns < W:
+            tiling, warps = choose_tiling(shape, _STRIPS), 16
             saved, kernel = tile.scratch((rows, 4), f32), _save_statistics(len(shape))
             launch(kernel, choose_tiling(shape, _STATISTICS), grad, x, weight, saved, eps, CENTRED=CENTRED)
-        resident = _PROCESSORS * max(_RESIDENT_WARPS // tiling.warps, 1) // max(-(-W // tiling.columns), 1)
+        resident = _PROCESSORS * max(warps // tiling.warps, 1) // max(-(-W // tiling.columns), 1)
         shares = min(max(resident, 1), -(-rows // tiling.rows))
         sums = [None if total is None else tile.scratch((shares, W), f32) for total in (out_weight, out_bias)]
         kernel = _backward(len(shape))
-        launch(kernel, tiling, grad, x, weight, grad_sum, saved, out, *sums, eps, shares, CENTRED=CENTRED, AHEAD=_AHEAD)
+        launch(kernel, tiling, grad, x, weight, grad_sum, saved, out, *sums, eps, shares, CENTRED=CENTRED)
         for partial, total in zip(sums, (out_weight, out_bias)):
             if total is not None:
                 _add_shares(partial, total)
