@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ from tilec.ir.ops import (
     Stage,
     Turn,
     Wait,
+    Write,
 )
 
 
@@ -156,8 +158,11 @@ def _row_fetcher(op: Gather, machine: Machine) -> Callable[[], np.ndarray]:
 
 
 @prepare.register
-def _copy(op: Copy, machine: Machine) -> Step:
-    fetch = _row_fetcher(op, machine) if isinstance(op, Gather) else fetcher(op, machine)
+def _copy(op: Copy | Write, machine: Machine) -> Step:
+    if isinstance(op, Write):
+        fetch: Callable[[], np.ndarray] = partial(machine.values.__getitem__, op.tile)
+    else:
+        fetch = _row_fetcher(op, machine) if isinstance(op, Gather) else fetcher(op, machine)
 
     def step() -> None:
         tile: SharedTile = machine.values[op.field]

@@ -6,23 +6,25 @@ from collections import defaultdict
 from collections.abc import Iterator
 from math import gcd, prod
 
-from tilec.dtypes import DType, bf16, f16, f32, i8
+from tilec.dtypes import bf16, f16, f32, i8
 from tilec.errors import CompileError
 from tilec.ir.builder import Builder
 from tilec.ir.core import Block, Kernel, Op, Value
-from tilec.ir.ops import Dot, Load, Slice, Stage
+from tilec.ir.ops import Dot, Load, ScaledDot, Slice, Stage
+from tilec.ir.ops.products import BLOCK
 from tilec.ir.rewriting import rewrite
 from tilec.ir.types import SharedType
+from tilec.passes.block_scales import fuse_scales
 from tilec.passes.context import Context
 from tilec.passes.decoding import fuse_decoding
 from tilec.passes.dependence import spread
 from tilec.passes.instructions import _count_warps, _holds, _natural_axis, _untransposed, shared_type
-from tilec.passes.products import wave_split
-from tilec.passes.simplify import remove_dead
+from tilec.passes.products import operand_layouts, wave_split
+from tilec.passes.simplify import remove_dead, simplify
 from tilec.targets.fragments import WaveSplit, round_up
 from tilec.targets.target import Target
 
-_SIMDS, _MOST_WAVES = 4, 16
+_MOST_WAVES = 16
 _ACCUMULATORS = 168  # registers of a thread that chained products' results may take before more waves share them
 _RESIDENT = 64  # and that an unchanging left operand may take
 _Need = tuple[Value, int]  # a tile, and the axis along which it should lie in LDS
@@ -33,12 +35,16 @@ def pick_mfma(kernel: Kernel, context: Context) -> None:
     if (pinned or 0) > _MOST_WAVES:
         cause = f"warps={pinned} is pinned, but a block of {target.name} has at most {_MOST_WAVES}, of 64 lanes each"
         raise CompileError(cause, kernel.location, "Pin fewer warps, or leave them to the compiler.")
+    if target.scaled_products and fuse_scales(kernel):
+        simplify(kernel, context)  # which leaves zero padding to the loads
     rewrite(kernel.body, lambda op, build: _pick_unit(op, build, target))
     fuse_decoding(kernel)
     dots = _dots(kernel)
     products = spread(kernel.body, [dot.result for dot in dots])
     chained, on_cores = not products.isdisjoint(dot.a for dot in dots), [dot for dot in dots if dot.unit == "mfma"]
-    kernel.warps = pinned or (_count_waves(on_cores, chained) if on_cores else _count_warps(kernel, dots, target.lanes))
+    kernel.warps = pinned or (
+        _count_waves(on_cores, chained, target) if on_cores else _count_warps(kernel, dots, target.lanes)
+    )
     context.note("warps", f"{kernel.warps} compute" + " (pinned)" * bool(pinned), warps=kernel.warps)
     if not dots:
         return
@@ -58,7 +64,7 @@ def _dots(kernel: Kernel) -> list[Dot]:
 
 def _pick_unit(op: Op, build: Builder, target: Target) -> None:
     """The other chip's kinds of FP8, like all narrow types, become a wider one that holds them exactly."""
-    if not isinstance(op, Dot):
+    if type(op) is not Dot:
         return
     native = (f16, bf16, f32, i8, *target.fp8)
     if op.a.dtype not in native or op.b.dtype not in native:
@@ -67,12 +73,14 @@ def _pick_unit(op: Op, build: Builder, target: Target) -> None:
     op.unit = "mfma" if op.a.dtype in native else "fma"
 
 
-def _count_waves(dots: list[Dot], chained: bool) -> int:
+def _count_waves(dots: list[Dot], chained: bool, target: Target) -> int:
     """One wave for each SIMD, or two if each still has much to multiply for what it reads."""
     chains = [dot for dot in dots if not (dot.accumulator and isinstance(dot.accumulator.producer, Dot))]
-    results = sum(sorted(round_up(dot.sizes[0], 16) * dot.sizes[1] for dot in chains)[-3:]) // (_SIMDS * 64)
+    results = sum(sorted(round_up(dot.sizes[0], 16) * dot.sizes[1] for dot in chains)[-3:]) // (
+        target.simds * target.lanes
+    )
     rows = max(dots, key=lambda dot: prod(dot.sizes)).sizes[0]
-    return _SIMDS * (1 + (results > _ACCUMULATORS or rows % 256 == 0 if chained else results > 96))
+    return target.simds * (1 + (results > _ACCUMULATORS or rows % 256 == 0 if chained else results > 96))
 
 
 def _waves_down(dot: Dot, chained: bool, warps: int) -> int:
@@ -98,7 +106,9 @@ class _Stager:
 
     def in_registers(self, dot: Dot) -> bool:
         """A left operand that was just computed stays there, as does a small one from outside the loop."""
-        if dot.unit != "mfma" or _untransposed(dot.a)[1] or (split := wave_split(dot, self.kernel.warps)).across > 1:
+        if dot.unit != "mfma" or isinstance(dot, ScaledDot) or _untransposed(dot.a)[1]:
+            return False
+        if (split := wave_split(dot, self.kernel.warps)).across > 1:
             return False
         if self.home[dot.a] is not self.home[dot.result]:
             return split.left.count("reg") * dot.a.dtype.bytes <= 4 * _RESIDENT
@@ -112,14 +122,15 @@ class _Stager:
             if dot.unit == "fma":
                 inner, free, depth = _natural_axis(tile), tile.shape[1 - contracted], round_up(dot.sizes[2], 4)
             else:
-                padded = wave_split(dot, self.kernel.warps).padded
+                left, right = operand_layouts(dot, self.kernel.warps)
+                free, depth = left.shape if side == "a" else right.shape[::-1]
                 turns = self.target.transposing_reads and tile.dtype.bytes == 2
-                inner, free, depth = _natural_axis(tile) if turns else contracted, padded[side == "b"], padded[2]
+                inner = _natural_axis(tile) if turns else contracted
             yield side, transposed, (tile, inner), (free, depth) if contracted else (depth, free)
 
     def split_to_fit(self, dot: Op, build: Builder) -> Value | None:
         """A product whose operands overflow LDS becomes a chain of shallower ones."""
-        if not isinstance(dot, Dot):
+        if type(dot) is not Dot:
             return None
         self.home.update((value, self.home[dot.result]) for value in (dot.a, dot.b) if value not in self.home)
         size = sum(_type_of(need, least).bytes for _, _, need, least in self.needs(dot))
@@ -163,8 +174,10 @@ def _type_of(need: _Need, least: tuple[int, ...]) -> SharedType:
 
 
 def _describe(dot: Dot, warps: int) -> str:
-    dtype: DType = dot.a.dtype
-    product = f"{'x'.join(map(str, dot.sizes))} in {dtype}"
+    product = f"{'x'.join(map(str, dot.sizes))} in {dot.a.dtype}"
+    if isinstance(dot, ScaledDot):
+        kinds = " and ".join("MXFP4" if tile.dtype.is_integer else "MXFP8" for tile in (dot.a, dot.b))
+        product = f"{dot.sizes[0]}x{dot.sizes[1]}x{dot.a_scales.shape[1] * BLOCK} in {kinds}, scaled"
     if dot.unit == "fma":
         return f"{product} by fused multiply-adds"
     split, source = wave_split(dot, warps), "LDS" if isinstance(dot.a.type, SharedType) else "registers"

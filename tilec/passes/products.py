@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from math import gcd, prod
 
-from tilec.ir.ops import Dot
+from tilec.ir.ops import Dot, ScaledDot
+from tilec.layouts.layout import Layout, relabel
 from tilec.targets.fragments import GROUP_ROWS, GROUP_WARPS, WARP_ROWS, GroupSplit, WarpSplit, WaveSplit, round_up
 
 _ACCUMULATORS = 168  # registers of a thread that products' results may take before more warps share them
@@ -19,6 +21,22 @@ def split_of(dot: Dot, warps: int) -> GroupSplit | WarpSplit | WaveSplit:
 
 def wave_split(dot: Dot, warps: int) -> WaveSplit:
     return WaveSplit.of(dot.sizes, dot.a.dtype, warps, dot.down, dot.short_runs)
+
+
+def operand_layouts(dot: Dot, warps: int) -> tuple[Layout, Layout]:
+    """Of an MFMA product's A and B. Where one is words of codes, they differ in type and depth."""
+    depths = dot.a.shape[not dot.a_transposed], dot.sizes[2]
+    a, b = (
+        WaveSplit.of((*dot.sizes[:2], depth), tile.dtype, warps, dot.down, dot.short_runs)
+        for tile, depth in zip((dot.a, dot.b), depths)
+    )
+    return a.left, b.right
+
+
+def scale_layouts(dot: ScaledDot, warps: int) -> tuple[Layout, Layout]:
+    """Each of the four lanes that share a line holds the scale of one of an instruction's four blocks."""
+    split = replace(wave_split(dot, warps), run=1, steps=dot.a_scales.shape[1] // 4)
+    return split.left, relabel(split.right, [1, 0])
 
 
 def count_warps(dots: list[Dot], chained: bool, lanes: int) -> int:

@@ -14,8 +14,8 @@ from tilec.dtypes import DType
 from tilec.errors import ArgumentError
 from tilec.ir.types import Storage
 
-# A device is a CUDA ordinal, or one of these.
-HOST, NOWHERE = -1, -2
+# A device is HOST, NOWHERE, a CUDA ordinal, or ROCM plus an AMD GPU's ordinal.
+HOST, NOWHERE, ROCM = -1, -2, 1 << 16
 
 
 class Codes(NamedTuple):
@@ -121,7 +121,7 @@ def row_major(shape: tuple[int, ...]) -> tuple[int, ...]:
 
 
 def device_name(device: int) -> str:
-    return "the CPU" if device == HOST else f"cuda:{device}"
+    return "the CPU" if device == HOST else f"rocm:{device - ROCM}" if device >= ROCM else f"cuda:{device}"
 
 
 def numpy_view(array: Array) -> np.ndarray:

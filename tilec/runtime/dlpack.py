@@ -8,11 +8,12 @@ from typing import Any
 
 from tilec import dtypes
 from tilec.errors import ArgumentError
-from tilec.runtime.arrays import HOST, Array, row_major
+from tilec.runtime.arrays import HOST, ROCM, Array, row_major
 
 HOST_KINDS = (1, 3)  # plain and pinned
 CUDA_KINDS = (2, 13)  # plain and managed
-LEGACY_STREAM = 1  # DLPack's name for stream 0
+ROCM_KIND = 10
+LEGACY_STREAM = 1  # DLPack's name for CUDA's stream 0
 READ_ONLY, COPIED = 1, 2
 
 # By (code, bits).
@@ -63,9 +64,9 @@ _capsule_pointer = ctypes.PYFUNCTYPE(c_void_p, py_object, c_char_p)(("PyCapsule_
 def describe(source: Any, stream: int) -> Array:
     """The producer makes its data ready on `stream`. The capsule is left unconsumed, so it frees itself."""
     kind, index = source.__dlpack_device__()
-    if kind not in HOST_KINDS + CUDA_KINDS:
-        raise ArgumentError(f"it is on a device of DLPack type {int(kind)}, and tilec launches only on CPUs and CUDA")
-    capsule = _export(source, None if kind in HOST_KINDS else stream or LEGACY_STREAM)
+    if kind not in (*HOST_KINDS, *CUDA_KINDS, ROCM_KIND):
+        raise ArgumentError(f"it is on a device of DLPack type {int(kind)}, not a CPU, CUDA or ROCm")
+    capsule = _export(source, None if kind in HOST_KINDS else stream or LEGACY_STREAM * (kind != ROCM_KIND))
     name = _capsule_name(capsule)
     if name == b"dltensor_versioned":
         managed = VersionedTensor.from_address(_capsule_pointer(capsule, name))
@@ -81,7 +82,7 @@ def describe(source: Any, stream: int) -> Array:
     steps = tensor.strides[: tensor.ndim] if tensor.strides else row_major(shape)
     # Some producers divide a negative byte stride as if unsigned; wrapping the product gives it back.
     strides = tuple(c_int64(step * dtype.bytes).value for step in steps)
-    device = HOST if kind in HOST_KINDS else int(index)
+    device = HOST if kind in HOST_KINDS else int(index) + ROCM * (kind == ROCM_KIND)
     return Array(dtype, shape, strides, device, writable, tensor.data + tensor.byte_offset, capsule)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from tilec.dtypes import DType, from_numpy, u32
 from tilec.errors import ArgumentError
 from tilec.runtime import dlpack
-from tilec.runtime.arrays import HOST, NOWHERE, Array, Codes, Like, Narrow, as_dtype, as_shape, like
+from tilec.runtime.arrays import HOST, NOWHERE, ROCM, Array, Codes, Like, Narrow, as_dtype, as_shape, like
 
 STAND_IN_ADDRESS = 256
 
@@ -115,14 +115,15 @@ class PyTorch(Framework):
     def __init__(self) -> None:
         self.torch: Any = sys.modules["torch"]
         self.element_type = cache(as_dtype)
+        self.first_gpu = ROCM if self.torch.version.hip else 0  # the ROCm build calls its GPUs "cuda" too
 
     def describe(self, source: Any, stream: int) -> Array:
         if source.is_cuda:
-            device = source.get_device()
+            device = source.get_device() + self.first_gpu
         elif source.is_cpu or source.is_meta:
             device = HOST if source.is_cpu else NOWHERE
         else:
-            raise ArgumentError(f"it is on {source.device}, and tilec launches only on CPUs and CUDA")
+            raise ArgumentError(f"it is on {source.device}, and tilec launches only on CPUs, CUDA and ROCm")
         if source.layout is not self.torch.strided or source.is_nested or source.is_neg():
             raise ArgumentError("it is sparse, nested or lazily negated, and must be a plain strided tensor")
         dtype = self.element_type(source.dtype)

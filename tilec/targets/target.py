@@ -23,6 +23,7 @@ class Target:
     chiplets: int = 1  # each with its own L2; blocks go to them in turn
     loads_to_shared: bool = True  # 16 bytes a lane, with no register between
     transposing_reads: bool = True  # of 16-bit tiles in shared memory
+    scaled_products: bool = False  # of blocks of FP8 or FP4 codes
     fp8: tuple[DType, ...] = ()  # the kinds that AMD's instructions take
 
 
@@ -38,10 +39,17 @@ GFX950 = Target(
     copy_engine=False,
     vendor="amd",
     chiplets=8,
+    scaled_products=True,
     fp8=(e4m3, e5m2),
 )
 GFX942 = replace(
-    GFX950, name="gfx942", shared_bytes=65_536, loads_to_shared=False, transposing_reads=False, fp8=(e4m3fnuz, e5m2fnuz)
+    GFX950,
+    name="gfx942",
+    shared_bytes=65_536,
+    loads_to_shared=False,
+    transposing_reads=False,
+    scaled_products=False,
+    fp8=(e4m3fnuz, e5m2fnuz),
 )
 TARGETS = {target.name: target for target in (SM_90A, SM_80, GFX942, GFX950)}
 

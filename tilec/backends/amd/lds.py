@@ -13,12 +13,12 @@ from tilec.backends.emitter import Emitter, Reg
 from tilec.backends.kernel_frame import layout_of
 from tilec.backends.shared_tiles import PATTERN_ROWS, SharedTile, farthest_origin, register_coordinates
 from tilec.ir.core import Kernel, Op, Value
-from tilec.ir.ops import Copy, Dot, GetEnter, PutEnter, Read, Stage
+from tilec.ir.ops import Copy, Dot, GetEnter, PutEnter, Read, Stage, Write
 from tilec.ir.types import SharedType
 from tilec.layouts.layout import Digit, Layout, Place, relabel
 from tilec.layouts.phases import FIRST_BIT, Swizzle, Touch, find_swizzle
 from tilec.layouts.spread import run_length, vector_length
-from tilec.passes.products import wave_split
+from tilec.passes.products import operand_layouts
 from tilec.targets.banks import phase_of
 from tilec.targets.target import Target
 
@@ -85,11 +85,13 @@ def choose_swizzles(kernel: Kernel, target: Target) -> dict[Storage, Swizzle]:
 def _accesses(op: Op, warps: int) -> Iterator[tuple[Value, Layout, bool]]:
     if isinstance(op, Stage):
         yield op.result, layout_of(op.tile), False
+    elif isinstance(op, Write):
+        yield op.field, layout_of(op.tile), False
     elif isinstance(op, Read):
         yield op.shared, layout_of(op.result), True
     elif isinstance(op, Dot) and op.unit == "mfma":
-        split = wave_split(op, warps)
-        for tile, transposed, layout in (op.a, op.a_transposed, split.left), (op.b, op.b_transposed, split.right):
+        left, right = operand_layouts(op, warps)
+        for tile, transposed, layout in (op.a, op.a_transposed, left), (op.b, op.b_transposed, right):
             if isinstance(tile.type, SharedType):
                 yield tile, relabel(layout, [1, 0]) if transposed else layout, True
 

@@ -1,12 +1,13 @@
-"""Lowers rings, which loads fill straight from memory. A wave counts its own loads, and barriers do the rest."""
+"""Lowers rings, on which a wave counts its own loads and barriers do the rest."""
 
 from __future__ import annotations
 
+from tilec.backends.amd.emitter_memory import MOST_IN_FLIGHT
 from tilec.backends.amd.frame import AmdFrame, lowers_to_amd
-from tilec.backends.emitter import Reg
+from tilec.backends.kernel_frame import layout_of
 from tilec.dtypes import i32
 from tilec.ir.core import Kernel, Op, Value
-from tilec.ir.ops import GetEnter, GetExit, PutEnter, PutExit, Ring, Turn
+from tilec.ir.ops import GetEnter, GetExit, PutEnter, PutExit, Ring, Turn, Write
 from tilec.passes.shared_memory import field_offsets
 
 WAVE_BYTES = 1024  # that one load moves to LDS
@@ -49,7 +50,7 @@ def _enter(frame: AmdFrame, op: PutEnter | GetEnter, bracket: str) -> None:
         frame[field] = [emit.apply("add", cursor, offset)]
     if ring.depth > 1:
         wraps = emit.apply("eq", cursor, ring.offset + (ring.depth - 1) * size)
-        following: Reg = emit.apply("select", wraps, ring.offset, emit.apply("add", cursor, size))
+        following = emit.apply("select", wraps, ring.offset, emit.apply("add", cursor, size))
         emit.assign([cursor], [following])
 
 
@@ -70,6 +71,11 @@ def _get_enter(frame: AmdFrame, op: GetEnter) -> None:
     _enter(frame, op, "get")
 
 
+@lowers_to_amd(Write)
+def _write(frame: AmdFrame, op: Write) -> None:
+    frame.write_tile(frame.shared_tile(op.field), layout_of(op.tile), frame.elements(op.tile))
+
+
 @lowers_to_amd(PutExit)
 @lowers_to_amd(GetExit)
 def _exit(frame: AmdFrame, op: PutExit | GetExit) -> None:
@@ -83,8 +89,8 @@ def _turn(frame: AmdFrame, op: Turn) -> None:
     emit.pin_order()
     if op.kind == "give":
         emit.set_priority(0)
-    if op.ring:
-        emit.wait(frame.in_flight[op])
+    if op.kind in ("lag", "take"):
+        emit.wait(frame.in_flight.get(op, MOST_IN_FLIGHT))
     if op.kind != "level":
         emit.meet()
     if op.kind == "take":

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import field
 
 import numpy as np
 
 from tilec import numerics
-from tilec.dtypes import DType, f32, f64, i32
+from tilec.dtypes import DType, e2m1, e8m0, f32, f64, i32, u32
 from tilec.ir.core import Effect, Op, Value, op
 from tilec.ir.types import PendingType, TileType, Type
+
+BLOCK, CODES_IN_WORD = 32, 8
 
 
 def accumulator_type(dtype: DType) -> DType:
@@ -52,6 +55,33 @@ class Dot(Op):
         if work is not total:
             product = product.astype(np.int64).astype(np.int32)
         return product if accumulator is None else accumulator + product
+
+
+@op()
+class ScaledDot(Dot):
+    """`accumulator + a @ b`, where each run of `BLOCK` codes along K is multiplied by its e8m0 scale.
+
+    The scales are [M, K / BLOCK] and [N, K / BLOCK]. An operand is FP8, or u32 words of e2m1 codes, lowest first.
+    """
+
+    a_scales: Value = field(kw_only=True)
+    b_scales: Value = field(kw_only=True)
+
+    def result_types(self) -> Sequence[Type]:
+        return [TileType(self.sizes[:2], f32)]
+
+    def evaluate(self, *operands: np.ndarray) -> np.ndarray:  # type: ignore[override]
+        a, b, accumulator, a_scales, b_scales = operands
+        left = _scaled(a.T if self.a_transposed else a, self.a.dtype, a_scales)
+        right = _scaled(b if self.b_transposed else b.T, self.b.dtype, b_scales)
+        return accumulator + (left @ right.T).astype(np.float32)
+
+
+def _scaled(codes: np.ndarray, dtype: DType, scales: np.ndarray) -> np.ndarray:
+    if dtype is u32:
+        nibbles = codes[:, :, None] >> np.arange(0, 32, 4, dtype=np.uint32) & 15
+        codes, dtype = nibbles.reshape(len(codes), -1).astype(np.uint8), e2m1
+    return numerics.convert(codes, dtype, f64) * numerics.convert(scales, e8m0, f64).repeat(BLOCK, 1)
 
 
 @op(Effect.ORDERED)

@@ -102,6 +102,14 @@ class Gather(Copy):
 
 
 @op(Effect.ORDERED)
+class Write(Op):
+    """Fills a field, which has no padding, from registers."""
+
+    tile: Value
+    field: Value
+
+
+@op(Effect.ORDERED)
 class PutExit(Op):
     """Hands the slot over. It is full once its copies have landed."""
 
@@ -114,6 +122,7 @@ class GetEnter(Op):
 
     ring: Value
     in_flight: int = 0  # with one role: at least this many slots, of any ring, were handed over after this one
+    awaited: bool = False  # a `Turn` has already waited for it
 
     def result_types(self) -> Sequence[Type]:
         return _fields(self.ring)
@@ -128,9 +137,15 @@ class GetExit(Op):
 
 @op(Effect.ORDERED)
 class Turn(Op):
-    """Staggers the consumer groups: each in turn runs from a "take" to the next "give". It changes no value."""
+    """Staggers the consumer groups: each in turn runs from a "take" to the next "give". It changes no value.
+
+    With one role, half of the warps fall behind at "lag" and catch up at "level". There "lag" and "take" also wait for
+    the next slot of a `ring`, as `GetEnter` would.
+    """
 
     kind: str
+    ring: Value | None = None
+    in_flight: int = 0
 
 
 @op(Effect.ORDERED)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import singledispatch
 
 from tilec import numerics
-from tilec.dtypes import DType, bf16, bool_, f16, f32, f64, i32, i64, u32, u64
+from tilec.dtypes import DType, bf16, bool_, e4m3, e5m2, e8m0, f16, f32, f64, i32, i64, u32, u64
 from tilec.formats import units
 from tilec.ir import ops
 from tilec.ir.core import Block, Op, Value
@@ -314,6 +314,22 @@ def _dot(op: ops.Dot) -> None:
     if (total := op.accumulator) is not None:
         expect(isinstance(total.type, TileType | PendingType), "the accumulator must be in registers")
         expect((total.shape, total.dtype) == (op.result.shape, op.result.dtype), "the accumulator and result differ")
+
+
+@_check.register
+def _scaled_dot(op: ops.ScaledDot) -> None:
+    (m, n, _), blocks = op.sizes, op.a_scales.shape[-1]
+    wanted = [TileType((m, n), f32), TileType((m, blocks), e8m0), TileType((n, blocks), e8m0)]
+    _typed(op.operands[2:], wanted, "the accumulator and the scales")
+    for operand, axis in (op.a, not op.a_transposed), (op.b, op.b_transposed):
+        expect(operand.dtype in (e4m3, e5m2, u32), "it takes FP8, or words of FP4")
+        expect(operand.shape[axis] == blocks * (4 if operand.dtype is u32 else 32), "each scale serves 32 codes")
+
+
+@_check.register
+def _write(op: ops.Write) -> None:
+    expect(isinstance(op.field.type, SharedType) and op.field.type.padded == op.field.shape, "it fills a whole field")
+    _typed([op.tile], [TileType(op.field.shape, op.field.dtype)], "the tile")
 
 
 @_check.register

@@ -10,7 +10,7 @@ from math import prod
 from tilec.errors import CompileError
 from tilec.formats.units import codes_layout, words_layout
 from tilec.ir.core import Block, Kernel, Op, Value
-from tilec.ir.ops import Access, Concat, Decode, Dot, For, Read, Reshape, Slice, Stage, While
+from tilec.ir.ops import Access, Concat, Decode, Dot, For, Read, Reshape, ScaledDot, Slice, Stage, While
 from tilec.ir.types import SharedType
 from tilec.layouts import moves
 from tilec.layouts.layout import Layout, project
@@ -20,6 +20,7 @@ from tilec.passes.layouts import rules
 from tilec.passes.layouts.views import only_adds_axes
 from tilec.passes.lds import turning_layouts
 from tilec.passes.places import inner_axis
+from tilec.passes.products import scale_layouts
 
 MOST_ELEMENTS = 512  # of one tile in one thread: twice its registers
 Derive = Callable[[Layout], Layout | None]
@@ -38,6 +39,8 @@ def infer_layouts(kernel: Kernel, context: Context) -> None:
             classes.settle([(op.result, own)])
             if words := words_layout(own, op.stored.bits):
                 classes.settle([(op.words, words)])
+    for dot in (dot for dot in dots if isinstance(dot, ScaledDot)):
+        classes.settle(list(zip((dot.a_scales, dot.b_scales), scale_layouts(dot, warps))))
     classes.settle(list(turning_layouts(ops, context.target, warps)))
     hints: dict[Value, list[tuple[int, int, int]]] = defaultdict(list)
     for op in ops:
