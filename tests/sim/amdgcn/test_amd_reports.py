@@ -26,7 +26,14 @@ ORDERING = {
         """,
         {"first": (r"(?s)register in flight: v2 .*kernel.py:1.*vmcnt\(1\)", 2), "second": ("in flight: v3", 3)},
     ),
-    "scalar loads do not": (
+    "a counter that a wait does not name is at its limit": (
+        f"""
+        global_load_dword v2, v1, s[4:5]{"; global_load_dword v3, v1, s[4:5]" * 62}
+        global_load_dword v3, v1, s[4:5] !last; s_waitcnt lgkmcnt(0); v_mov_b32_e32 v4, v2
+        """,
+        {"last": (r"vmcnt\(62\)", 2)},
+    ),
+    "scalar loads return in any order": (
         """
         s_load_dword s10, s[4:5], 0x0; s_load_dword s11, s[4:5], 0x4; s_waitcnt lgkmcnt(1)
         s_waitcnt lgkmcnt(0) !wait; s_mov_b32 s12, s10

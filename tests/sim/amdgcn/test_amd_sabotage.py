@@ -25,6 +25,7 @@ REDUNDANT = {
     ("gfx950", 64): FIRST_BARRIER | DRAIN,
     ("gfx950", 256): PING_PONG | DRAIN,
 }
+LONG = [pytest.mark.long]
 
 
 @tile.kernel
@@ -50,9 +51,9 @@ def working_waits(launch, monkeypatch):
 
     def watched(strand, vmcnt, lgkmcnt):
         for vector, lds, unordered in (group.queues for group in strand.groups):
-            if vmcnt is not None and len(vector) > vmcnt:
+            if len(vector) > vmcnt:
                 working.add(("vmcnt", strand.wave.site))
-            if lgkmcnt is not None and len(lds) + len(unordered) > lgkmcnt:
+            if len(lds) + len(unordered) > lgkmcnt:
                 working.add(("lgkmcnt", strand.wave.site))
         wait_for(strand, vmcnt, lgkmcnt)
 
@@ -62,7 +63,9 @@ def working_waits(launch, monkeypatch):
     return working
 
 
-@pytest.mark.parametrize("target, side", REDUNDANT)
+@pytest.mark.parametrize(
+    "target, side", [pytest.param(*key, marks=LONG * (key == ("gfx942", 256))) for key in REDUNDANT]
+)
 def test_the_compiled_gemm(target, side, monkeypatch):
     a, b, c = (aligned(np.ones(shape), np.float16) for shape in ((side, 192), (192, side), (side, side)))
     text, load = gemm.compile(a, b, c, SIDE=side, target=target).asm, Device.load

@@ -80,10 +80,10 @@ def _long_branch(instruction: Instruction) -> Run:
 def _wait(instruction: Instruction) -> Run:
     instruction.modifiers.clear()
     counts = {name: int(count) for name, count in re.findall(r"(\w+)\((\d+)\)", instruction.rest)}
-    limits = {"vmcnt": 63, "lgkmcnt": 15, "expcnt": 7}  # at which there is no wait
+    limits = {"vmcnt": 63, "lgkmcnt": 15, "expcnt": 7}  # what a counter that is not named is encoded as
     if not counts or any(count > limits.get(name, -1) for name, count in counts.items()):
         raise instruction.unknown()
-    vmcnt, lgkmcnt = (None if counts.get(name) == limits[name] else counts.get(name) for name in ("vmcnt", "lgkmcnt"))
+    vmcnt, lgkmcnt = (counts.get(name, limits[name]) for name in ("vmcnt", "lgkmcnt"))
     return lambda strand, r: strand.wait_for(vmcnt, lgkmcnt)
 
 

@@ -98,18 +98,17 @@ class Wavefronts(Strand):
             group.queues[queue].append(entry)
         self.busy |= slots
 
-    def wait_for(self, vmcnt: int | None, lgkmcnt: int | None) -> None:
+    def wait_for(self, vmcnt: int, lgkmcnt: int) -> None:
         for group in self.groups:
             vector, lds, unordered = group.queues
-            if vmcnt is not None and (count := len(vector) - vmcnt) > 0:
+            if (count := len(vector) - vmcnt) > 0:
                 loaded = any(entry.to_lds for entry in vector[:count])
                 del vector[:count]
                 if loaded:
                     self.lds.finish_loads(group.warps, self._loads_finished(vector))
-            if lgkmcnt is not None:
-                del lds[: max(len(lds) - lgkmcnt, 0)]
-                if not lgkmcnt:
-                    unordered.clear()
+            del lds[: max(len(lds) - lgkmcnt, 0)]
+            if not lgkmcnt:
+                unordered.clear()
         self._note_queues()
 
     def publish(self, arriving: np.ndarray) -> None:
