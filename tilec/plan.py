@@ -45,3 +45,4 @@ class LaunchPlan:
     cluster: int
     clusters: Expr | None  # how many clusters have work; None if only the device can tell
     persistent: bool  # launch no more clusters than are resident at once; always so if `clusters` is None
+    overlaps: bool = False  # it may start before the stream's last kernel ends, and waits for that itself

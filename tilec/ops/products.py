@@ -4,28 +4,18 @@ from __future__ import annotations
 
 from functools import cache
 from itertools import zip_longest
-from math import prod
 from typing import Any
 
 from tilec import tile
-from tilec.dtypes import DType
 from tilec.ops.chips import target_of
 from tilec.ops.rows import checked
+from tilec.ops.tilings import Tiling, tilings
+from tilec.runtime.arrays import Array
 from tilec.runtime.frameworks import allocate, describe
-from tilec.targets.target import Target
 from tilec.tile import ArgumentError, In, Out, bf16, f16, f32, f64
 
-M, N, K = tile.dims("M N K")
-_PROCESSORS = 132  # an H100's; the choice of tile changes little with it
-# Each tile with its time for one step of K, in units that make the largest's equal to its area.
-_TILES = {(128, 256): 32768, (128, 128): 18500, (64, 128): 11500, (64, 64): 8000}
-# For AMD, with the bytes of a K step: the largest that most compute units get one of. These were not timed. The first
-# two leave room in LDS for the slots that the ping-pong needs.
-_AMD_TILES = {
-    "gfx950": ((256, 256, 64), (128, 256, 128), (128, 128, 128), (64, 64, 128)),
-    "gfx942": ((256, 256, 64), (128, 256, 64), (128, 128, 128), (64, 64, 128)),
-}
-_AMD_TILES_WANTED = 224
+M, N, K, Z = tile.dims("M N K Z")
+S = tile.dims("S", static=True)
 
 
 @tile.func
@@ -59,20 +49,43 @@ def _kernel(left: int, right: int) -> Any:
     return matmul
 
 
-def _tile_sizes(batch: int, m: int, n: int, dtype: DType, tf32: bool, target: Target) -> dict[str, int]:
-    """The tile whose waves of blocks end soonest."""
-    if target.vendor == "amd":
-        fitting = [sizes for sizes in _AMD_TILES[target.name] if prod(sizes[:2]) * dtype.bytes**2 <= 2**18]
-        bm, bn, depth = next(
-            (s for s in fitting if batch * -(-m // s[0]) * -(-n // s[1]) >= _AMD_TILES_WANTED), fitting[-1]
-        )
-        return {"BM": bm, "BN": bn, "BK": depth // dtype.bytes, "TF32": tf32}
+@tile.kernel
+def _shares(a: In[M, K], b: In[K, N], sums: Out[Z, M, N, f32], *, BM, BN, BK):
+    steps = tile.cdiv(tile.cdiv(K, BK), max(Z, 1))
+    for z, m, n in tile.grid(Z, tile.tiles(M, BM), tile.tiles(N, BN)):
+        acc = tile.zeros((m, n), f32)
+        for step in range(steps):
+            k = tile.span(min(z * steps + step, tile.cdiv(K, BK)) * BK, K, BK)
+            acc += a[m, k] @ b[k, n]
+        sums[z, m, n] = acc
 
-    def time(sizes: tuple[int, int]) -> int:
-        return -(-batch * -(-m // sizes[0]) * -(-n // sizes[1]) // _PROCESSORS) * _TILES[sizes]
 
-    bm, bn = min((sizes for sizes in _TILES if prod(sizes) * dtype.bytes <= 65536), key=time)
-    return {"BM": bm, "BN": bn, "BK": 128 // dtype.bytes, "TF32": tf32}
+@tile.kernel
+def _add_shares(sums: In[S, M, N, f32], c: Out[M, N]):
+    """In a fixed order, so that results repeat."""
+    for m, n in tile.grid(tile.tiles(M, 4), tile.tiles(N, 64)):
+        total = sums[0, m, n]
+        for share in tile.static_range(1, S):
+            total += sums[share, m, n]
+        c[m, n] = total
+
+
+_add_shares = _add_shares.with_options(warps=2)
+
+
+@cache
+def _pinned(kernel: Any, options: tuple[tuple[str, int], ...]) -> Any:
+    return kernel.with_options(**dict(options))
+
+
+def multiply(a: Any, b: Any, c: Any, left: Array, right: Array, tiling: Tiling, tf32: bool = False) -> None:
+    bm, bn, bk, options, splits = tiling
+    if splits == 1:
+        _pinned(_kernel(len(left.shape) - 2, len(right.shape) - 2), options)(a, b, c, BM=bm, BN=bn, BK=bk, TF32=tf32)
+    else:
+        sums = allocate(c, (splits, left.shape[0], right.shape[1]), f32)
+        _pinned(_shares, options)(a, b, sums, BM=bm, BN=bn, BK=bk)
+        _add_shares(sums, c)
 
 
 def matmul(a: Any, b: Any, *, tf32: bool = False, out: Any = None) -> Any:
@@ -95,14 +108,5 @@ def matmul(a: Any, b: Any, *, tf32: bool = False, out: Any = None) -> Any:
         out = allocate(a, shape, left.dtype)
     elif (given := checked("out", out, None, (f16, bf16, f32, f64)).shape) != shape:
         raise ArgumentError(f"`out` must have the shape {shape}, not {given}")
-    sizes = _tile_sizes(prod(shape[:-2]), shape[-2], shape[-1], left.dtype, bool(tf32), target_of(left))
-    kernel = _kernel(len(left.shape) - 2, len(right.shape) - 2)
-    rows = -(-shape[-2] // sizes["BM"])
-    (_unpaired(kernel) if rows % 2 and rows < 8 else kernel)(a, b, out, **sizes)
+    multiply(a, b, out, left, right, tilings(shape, left.shape[-1], left.dtype, target_of(left))[0], bool(tf32))
     return out
-
-
-@cache
-def _unpaired(kernel: Any) -> Any:
-    """With few rows of tiles, an odd one would leave too many blocks of clusters idle."""
-    return kernel.with_options(cluster=1)

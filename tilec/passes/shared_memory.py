@@ -100,7 +100,7 @@ def _spend(kernel: Kernel, spare: int, looped: list[Ring], others: list[Ring], s
     keep = half if kernel.warps <= GROUP_WARPS and spare >= half else 0
     deepen(others, 2, keep)  # so that the next program's first loads need not wait for this one
     deepen(looped, _DEEPEST if target.copy_engine else 4, keep)
-    return staging
+    return staging + min(spare - keep, 2 * buffer) // buffer * buffer if staging else 0
 
 
 def _rings(kernel: Kernel) -> list[Ring]:

@@ -12,7 +12,7 @@ from tilec.backends.nvidia.arithmetic_floats import on_floats
 from tilec.backends.nvidia.arithmetic_integers import on_bools, on_integers
 from tilec.backends.nvidia.emitter_core import register_type
 from tilec.backends.nvidia.emitter_memory import PtxMemory
-from tilec.backends.nvidia.text import PREFIXES, Address, entry_name, render_module
+from tilec.backends.nvidia.text import PREFIXES, Address, Instruction, entry_name, render_module
 from tilec.backends.portable_constants import COMMUTATIVE, PLAIN_KINDS, identity
 from tilec.dtypes import DType, bool_, i32, i64, u32
 from tilec.errors import InternalError
@@ -152,7 +152,21 @@ class PtxEmitter(PtxMemory):
     def tensor_map(self) -> Reg:
         """Declares the next parameter, a tensor map, and gives its generic address, likewise."""
         name = self._declare(".align 64 .b8", "[128]")
-        return self.at_entry(i64, "cvta.param.u64", self.at_entry(i64, "mov.u64", name))
+        address = self.at_entry(i64, "cvta.param.u64", self.at_entry(i64, "mov.u64", name))
+        first = self.at_entry(bool_, "setp.eq.u32", self.special("%tid.x"), 0)
+        text = f"@{first.name} prefetch.tensormap [{address.name}]"
+        self._entry.append(Instruction(text, (first.name, address.name), (), True, None))
+        return address
+
+    def await_last_kernel(self) -> None:
+        """On Hopper a kernel may start early, and touches no tensor before this."""
+        if self.is_hopper:
+            self.effect("griddepcontrol.wait")
+
+    def admit_next_kernel(self) -> None:
+        """Lets the stream's next kernel start, and so run as far as its own wait."""
+        if self.is_hopper:
+            self.effect("griddepcontrol.launch_dependents")
 
     def module(self, entry: str, threads: int, directives: Sequence[str] = ()) -> str:
         """The text of the kernel, whose symbol is `entry_name(entry)`."""

@@ -64,7 +64,9 @@ class PtxMemory(PtxCore):
     def load_global(
         self, address: Reg, offset: int, fill: Sequence[Reg], when: Reg | None = None, read_only: bool = False
     ) -> list[Reg]:
-        return self._load("ld.global.nc" if read_only else "ld.global", self._address(address, offset), fill, when)
+        # Hopper's kernels start while the last may still be writing, and ptxas is free to lift `.nc` over their wait.
+        opcode = "ld.global.nc" if read_only and not self.is_hopper else "ld.global"
+        return self._load(opcode, self._address(address, offset), fill, when)
 
     def store_global(self, address: Reg, offset: int, values: Sequence[Reg], when: Reg | None = None) -> None:
         self._store("st.global", self._address(address, offset), values, when)

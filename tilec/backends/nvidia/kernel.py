@@ -22,6 +22,8 @@ from tilec.plan import Expr, LaunchPlan, TensorMap
 from tilec.targets.fragments import GROUP_WARPS, round_up
 from tilec.targets.target import Target
 
+EARLY = False
+
 
 def emit_kernel(kernel: Kernel, target: Target) -> tuple[str, LaunchPlan]:
     emit, launch, everything = PtxEmitter(target, kernel.warps), launch_of(kernel), list(kernel.body.walk())
@@ -46,6 +48,12 @@ def emit_kernel(kernel: Kernel, target: Target) -> tuple[str, LaunchPlan]:
         directives.append(".minnctapersm 1")
     if launch.cluster > 1:
         directives += [".explicitcluster", f".reqnctapercluster {launch.cluster}, 1, 1"]
+    # Barriers are set up under the last kernel's tail, unless the grid's size must first be loaded.
+    set_up = Block(ops=[op for op in kernel.body.ops if op is not launch])
+    if not frame.producers or any(isinstance(op, ops.Access | ops.Print | ops.Check) for op in set_up.walk()):
+        emit.await_last_kernel()
+    if not frame.producers:
+        emit.admit_next_kernel()
     frame.run(kernel.body)
     clusters = host_expression(launch.clusters) if launch.clusters else None
     plan = LaunchPlan(
@@ -56,6 +64,7 @@ def emit_kernel(kernel: Kernel, target: Target) -> tuple[str, LaunchPlan]:
         launch.cluster,
         clusters,
         launch.persistent,
+        overlaps=emit.is_hopper,
     )
     return emit.module(kernel.name, threads, directives), plan
 
@@ -92,9 +101,13 @@ def _roles(frame: PtxFrame, op: ops.Roles) -> None:
     emit = frame.emit
     rings.initialise_barriers(frame, [rings.ring_op(ring) for ring, bracket in frame.cursors if bracket == "put"])
     _meet(frame)
+    emit.await_last_kernel()
+    if EARLY:
+        emit.admit_next_kernel()
 
     def produce() -> None:
         frame.run(op.producer)
+        emit.admit_next_kernel()
         if frame.by_lanes:
             emit.effect("cp.async.wait_all")
 
