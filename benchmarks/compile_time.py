@@ -12,11 +12,15 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent
 PRELUDE = "from tilec import tile\nfrom benchmarks import kernels\n"
 ATTENTION = "kernels.library_attention.compile(*[tile.like((2, 16, 8192, {}), tile.bf16)] * 4, causal={}).binary"
+REPEATED = "kernels.repeated_attention.compile(*[tile.like((16, 8192, 64), tile.bf16)] * 4, {}).binary"
 CASES = {
     "import alone": "",
     "gemm": "kernels.matmul.compile(*[tile.like((4096, 4096), tile.bf16)] * 3).binary",
     "attention head 128 full": ATTENTION.format(128, False),
     "attention head 128 causal": ATTENTION.format(128, True),
+    "one loop, one step": REPEATED.format(""),
+    "ten loops": REPEATED.format("LOOPS=10"),
+    "one loop, ten steps": REPEATED.format("STEPS=10"),
 }
 
 

@@ -35,3 +35,29 @@ def library_attention(q: In[B, H, S, D], k: In[B, H, S, D], v: In[B, H, S, D], o
     from tilec import ops
 
     ops.attention(q, k, v, causal=causal, out=o)
+
+
+@tile.op
+def library_matmul(a: In[M, K], b: In[K, N], c: Out[M, N]):
+    """Likewise `ops.matmul`."""
+    from tilec import ops
+
+    ops.matmul(a, b, out=c)
+
+
+@tile.kernel
+def repeated_attention(q: In[H, S, D], k: In[H, S, D], v: In[H, S, D], o: Out[H, S, D], *, LOOPS=1, STEPS=1):
+    """A kernel of any length: LOOPS attention loops in a row, each with STEPS copies of the step in its body."""
+    for h, m in tile.grid(H, tile.tiles(S, 128)):
+        queries = q[h, m, :]
+        top, total, acc = tile.full(m, -1e30, f32), tile.zeros(m, f32), tile.zeros((m, D), f32)
+        for loop in tile.static_range(LOOPS):
+            for first in range(loop, S, 64 * STEPS):
+                for step in tile.static_range(STEPS):
+                    n = tile.span(first + 64 * step, S, 64)
+                    s = queries @ k[h, n, :].T
+                    new = tile.maximum(top, s.max(1))
+                    p, keep = tile.exp2(s - new[:, None]), tile.exp2(top - new)
+                    top, total = new, total * keep + p.sum(1)
+                    acc = acc * keep[:, None] + p.to(v.dtype) @ v[h, n, :]
+        o[h, m, :] = acc / total[:, None]
