@@ -7,7 +7,10 @@ cuda             on the GPU, through PyTorch tensors with the same strides and a
 cuda:sm_80       the same, running sm_80 PTX even on a later chip
 """
 
+import dataclasses
 import functools
+import os
+import tempfile
 
 import numpy as np
 import pytest
@@ -95,6 +98,8 @@ def placed(argument, place):
     """A tuple such as `(tile.packed, array, dtype)` is a call to make once its array has been moved."""
     if isinstance(argument, tuple) and callable(argument[0]):
         return argument[0](*(placed(each, place) for each in argument[1:]))
+    if hasattr(argument, "storage") and isinstance(getattr(argument, "memory", None), np.ndarray):
+        return dataclasses.replace(argument, memory=place(argument.memory))  # it is packed already
     return place(argument)
 
 

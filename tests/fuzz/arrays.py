@@ -3,8 +3,9 @@
 import zlib
 
 import numpy as np
+from formats.codes import argument
 
-from tilec import dtypes
+from tilec import dtypes, numerics
 
 MARGIN = 64  # bytes on each side
 DATA = {
@@ -37,3 +38,12 @@ def make(name, shape, dtype, data="small", order=None, pitch=1, step=1, offset=0
     for axis, start in dict(stale).items():
         array.swapaxes(0, axis)[max(start, 0) :] = np.nan
     return array, memory.view(dtype.numpy)
+
+
+def make_narrow(name, shape, dtype, form):
+    """A packed or prepacked input of small whole numbers."""
+    dtype = dtypes.BY_NAME[dtype]
+    values = np.random.default_rng(zlib.crc32(name.encode())).integers(max(dtype.min, -3), min(dtype.max, 3) + 1, shape)
+    codes = numerics.convert(values, dtypes.i64, dtype).view(np.uint8).astype(int) % 2**dtype.bits
+    make, *arguments = argument(codes, dtype, form)
+    return make(*arguments)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 PREAMBLE = """from tilec import tile
 from tilec.tile import In, InOut, Out
 from tilec.tile import bf16, bool_, e4m3, e5m2, f16, f32, f64, i8, i16, i32, i64, tf32, u8, u16, u32, u64
+from tilec.tile import e2m1, e3m2, i3, i4, i5, u1, u2, u3, u4, u6, u7
 """
 HELPERS = {
     "compose": "def compose(left, right):\n    return left[0] * right[0], left[1] * right[0] + right[1]",

@@ -10,9 +10,14 @@ from pathlib import Path
 import numpy as np
 
 from tilec import dtypes, tile
+from tilec.formats.streams import words_for
 from tilec.interpreter.run import interpret
+from tilec.ir.ops import Tensor
 from tilec.ir.parser import parse_kernel
 from tilec.ir.printer import print_kernel
+from tilec.runtime.arrays import Narrow, numpy_view
+from tilec.runtime.elements import host_elements, in_words
+from tilec.runtime.frameworks import describe
 
 from . import arrays
 
@@ -48,9 +53,25 @@ def fresh(module, forwards):
     """The arguments by name, and the allocations of the arrays."""
     arguments, memory = dict(module["ARGUMENTS"]), {}
     for name, recipe in module["ARGUMENTS"].items():
-        if isinstance(recipe, dict):
+        if isinstance(recipe, dict) and "form" in recipe:
+            arguments[name] = arrays.make_narrow(name, recipe["shape"], recipe["dtype"], recipe["form"])
+        elif isinstance(recipe, dict):
             arguments[name], memory[name] = arrays.make(name, **(recipe | {"flip": None} if forwards else recipe))
     return arguments, memory
+
+
+def words_of(array):
+    array = in_words(array, written=False)
+    if array.codes and array.codes.storage == "bytes":
+        return numpy_view(array)[..., : words_for(array.codes.shape[-1], array.codes.dtype.bits, 8)]
+    return numpy_view(array)
+
+
+def narrow_tensors(kernel, arguments):
+    """Their elements, or once a stage has only words, those."""
+    ops = [op for op in kernel.body.ops if isinstance(op, Tensor) and isinstance(arguments[op.name], Narrow)]
+    found = {op: describe(op.name, arguments[op.name]) for op in ops}
+    return {op.name: host_elements(a) if op.type.storage else words_of(a) for op, a in found.items()}
 
 
 def expect_same(got, expected):
@@ -99,6 +120,7 @@ def compare(text, launch, target="sm_90a", forwards=False):
                 raise Differs("the text does not read back as it was printed")
             arguments, memory = got = fresh(module, forwards)
             tensors = {key: arguments[key].view(dtypes.from_numpy(arguments[key].dtype).carrier) for key in memory}
+            tensors |= narrow_tensors(parsed, arguments)
             interpret(parsed, tensors, module["DIMS"] | arguments, seed, processors=1 + seed % 3)
             expect_same(got, expected)
         stage = "assembler"

@@ -6,6 +6,7 @@ from .writer import EXACT, TAME, Axis, along, elements, plain, shape
 
 FLOATS = ["f32", "f32", "f32", "f16", "bf16", "f64"]
 INTEGERS = ["i32", "i32", "i32", "i64", "i64", "i8", "u8", "i16", "u16", "u32", "u64"]
+NARROW = ["u1", "u2", "u3", "u4", "u4", "u6", "u7", "u8", "i3", "i4", "i5", "i8", "e2m1", "e3m2", "e4m3"]
 MAKERS = []
 # Each is far from a tie at every whole number up to TAME, so an approximate function rounds to the same result.
 ROUNDED = ["tile.exp({})", "tile.exp2({} + 4)", "tile.tanh({}) * 8", "tile.sqrt(abs({}) * 9)", "tile.log(abs({}) + 1)",
@@ -104,8 +105,31 @@ def stored_as(w, axes, dtype, data):
     return w.tensor("In", sizes, dtype, data, stale), indices
 
 
+def narrow_load(w, axes, dtype, form=None, group=None):
+    """From a packed or prepacked tensor. With a `group`, it has one column for that many lanes of the last axis."""
+    if group:
+        n, k = axes
+        tensor = w.tensor("In", [n.dim, f"{k.dim} // {group} + 1"], "i8", "small")
+        indices = [n.name, f"{k.index} // {group}"]
+    elif form:
+        tensor = w.tensor("In", [axis.dim for axis in axes], "i8", "small")
+        indices = [axis.name for axis in axes]
+    else:
+        tensor, indices = stored_as(w, axes, "i8", "small")
+    held = w.case.tensors[tensor]
+    if held.sizes:
+        form = form or w.pick("words", "words", "bytes", "units" if len(held.sizes) == 2 else "bytes")
+        held.dtype, held.storage = w.rng.choice(NARROW), {"form": form}
+    text = w.subscript(tensor, indices)
+    if w.chance(0.05):
+        text = f"{w.subscript(f'{tensor}.at', indices)}.load(mask={part_of(w, axes, 'bool_', 0)[0]}, fill=1)"
+    return w.assign(f"{text}.to({dtype})", axes, dtype, TAME)
+
+
 @maker(3)
 def load(w, axes, dtype, depth):
+    if w.narrow and w.chance(0.4):
+        return narrow_load(w, axes, dtype)
     tensor, indices = stored_as(w, axes, dtype, "wide" if dtype in INTEGERS and w.chance(0.3) else "small")
     if not w.chance(0.03 if w.tidy else 0.15):
         return w.assign(w.subscript(tensor, indices), axes, dtype, TAME)

@@ -152,6 +152,10 @@ def generate(seed):
     w = Writer(seed)
     plot = PLOTS[seed % len(PLOTS)]
     plot(w)
+    return with_options(w, plot)
+
+
+def with_options(w, plot):
     choices = {"warps": (1, 2, 3, 4, 8, 12) if plot is anything else (4, 8, 8, 12)}
     if plot is not anything:
         choices |= {"stages": (1, 2, 3, 5), "cluster": (1, 2, 2), "schedule": ("source", "solved", "wide")}

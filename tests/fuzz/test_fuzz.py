@@ -8,6 +8,7 @@ import os
 from functools import partial
 
 import pytest
+from fuzz import narrow
 from fuzz.case import render, source_lines
 from fuzz.compare import compare
 from fuzz.kernels import generate
@@ -24,7 +25,7 @@ def agree(engine, run):
         pytest.skip("the interpreter is the reference")
     check = partial(compare, launch=run, target=target or "sm_90a", forwards=kind == "cuda")
 
-    def agree(seed):
+    def agree(seed, generate=generate):
         case = generate(seed)
         if failure := check(render(case)):
             case, failure = shrink(case, failure, check, attempts=60)
@@ -44,6 +45,17 @@ def test_random_kernels_agree(agree, seed):
 @pytest.mark.parametrize("seed", LONG)
 def test_many_random_kernels_agree(agree, seed):
     agree(seed)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_random_narrow_kernels_agree(agree, seed):
+    agree(seed, narrow.generate)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("seed", LONG[: len(LONG) // 2])
+def test_many_random_narrow_kernels_agree(agree, seed):
+    agree(seed, narrow.generate)
 
 
 def test_a_seed_always_gives_the_same_case():

@@ -71,6 +71,7 @@ class Writer:
         self.identity = []  # (span or None, index, extent): together, these tell programs apart
         self.loops = self.names = 0
         self.tidy = False  # mostly aligned tensors and sizes that suit tensor cores, which take the fast road
+        self.narrow = False  # many inputs are packed or prepacked
         self.favoured = ()  # names of the makers to choose far more often
         self.room = 4096  # elements in a tile
 

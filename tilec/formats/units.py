@@ -62,6 +62,9 @@ def codes_layout(shape: tuple[int, ...], lanes: int, warps: int) -> Layout:
         ("reg", HALVES, 1), ("lane", QUARTERS, 1), ("lane", ROWS, 0), ("reg", PAIRS, 1),
     ]  # fmt: skip
     left = [shape[0] // ROWS, shape[1] // COLUMNS]
+    if left[0] % (2 * warps) == 0:  # as a product would have them
+        factors.append(("reg", 2, 0))
+        left[0] //= 2
     for name, count in ("lane", lanes // LANES), ("warp", warps):
         for radix in primes(count):
             axis = next((axis for axis in range(2) if left[axis] > 1), None)

@@ -7,7 +7,7 @@ import dataclasses
 from tilec.dtypes import DType, bf16, e8m0, f16
 from tilec.ir.builder import Builder
 from tilec.ir.core import Kernel, Op, Value
-from tilec.ir.ops import Broadcast, Constant, Convert, Decode, Elementwise, Pad, Reshape, Transpose
+from tilec.ir.ops import Broadcast, Constant, Convert, Decode, Elementwise, Pad, Reshape, Slice, Transpose
 from tilec.ir.rewriting import rewrite
 from tilec.passes.facts import Facts
 from tilec.passes.simplify import remove_dead
@@ -40,8 +40,11 @@ def _converted(build: Builder, codes: Value, dtype: DType) -> Value | None:
     match op := codes.producer:
         case Decode():
             return build(dataclasses.replace(op, dtype=dtype))
-        case Transpose() if source := _converted(build, op.tile, dtype):
-            return build(Transpose(source, op.axes))
+        case Transpose() | Slice() if source := _converted(build, op.tile, dtype):
+            return build(dataclasses.replace(op, tile=source))
+        case Elementwise(kind="select", args=(condition, first, second)) if isinstance(first.producer, Slice):
+            if (one := _converted(build, first, dtype)) and (two := _converted(build, second, dtype)):
+                return build.apply("select", condition, one, two)
         case Pad() if source := _converted(build, op.tile, dtype):
             return build(Pad(source, op.axis, op.live, build.convert(op.value, dtype)))
     return None

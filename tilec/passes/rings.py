@@ -154,7 +154,7 @@ class _Opener:
 
         def products(fetch: _Fetch) -> set[int]:
             """Those that read the tile, or what is decoded from it: they can share a slot with its other operand."""
-            coded = fetch.read and fetch.type.dtype.is_integer
+            coded = fetch.read and (fetch.type.dtype.is_integer or any(isinstance(op, Decode) for op in ops))
             decoded = spread(block, [fetch.load.result]) if coded else set()
             dots = {at: op for at, op in enumerate(ops) if isinstance(op, Dot)}
             return {at for at, dot in dots.items() if at in uses(fetch) or dot.a in decoded}

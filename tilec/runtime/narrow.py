@@ -125,10 +125,10 @@ def load_prepacked(path: Any, device: Any = None) -> Prepacked:
     stored, dtype, shape = files.read_file(path)
     words = _aligned(stored.shape)
     words[...] = stored
-    return Prepacked(words if device is None else _moved(words, device), dtype, shape)
+    return Prepacked(words if device is None else moved_to(words, device), dtype, shape)
 
 
-def _moved(words: np.ndarray, device: Any) -> Any:
+def moved_to(words: np.ndarray, device: Any) -> Any:
     if type(device).__module__.partition(".")[0] == "cupy":
         with device:
             return sys.modules["cupy"].asarray(words)

@@ -20,8 +20,7 @@ def prepack_units(values: In[N, K], words: Out[BANDS, WIDTH, i32], misfit: InOut
     """`misfit` becomes the count of elements from the first that `dtype` does not hold to the end."""
     real = f32 if values.dtype.bits <= 16 or values.dtype is f32 else f64
     for n, k in tile.grid(tile.tiles(N, _TILE_BANDS * ROWS), tile.tiles(K, COLUMNS)):
-        given = values[n, k].to(real)
-        codes = given.to(dtype)
+        given, codes = values[n, k].to(real), values[n, k].to(dtype)
         kept = codes.to(real)
         wrong = (kept != given) & ~(tile.isnan(kept) & tile.isnan(given))
         if wrong.any():

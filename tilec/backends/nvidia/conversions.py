@@ -73,7 +73,19 @@ def _small_integer_as_f32(emit: PtxCore, value: Reg) -> Reg:
     return emit.apply("sub_rounded", biased, 2**23 + offset)
 
 
+def _narrow_integer_as_half(emit: PtxCore, value: Reg, dtype: DType) -> Reg:
+    """Likewise, in the mantissa of a 16-bit float, where pairs share the subtraction."""
+    bits, offset, mantissa = value.dtype.bits, -int(value.dtype.min), dtype.mantissa_bits
+    match emit.definition(value):
+        case ("bfe.s32" | "bfe.u32", (Reg() as word, 0, int(size)), _) if size >= bits:
+            value = word
+    biased = emit.masked_xor(retyped(value, u32), 2**bits - 1, dtype.bias + mantissa << mantissa | offset)
+    return emit.apply("sub", packing.element(emit, biased, 0, dtype), 2**mantissa + offset)
+
+
 def _from_integer(emit: PtxCore, value: Reg, dtype: DType) -> Reg:
+    if dtype in (f16, bf16) and value.dtype.bits < 8:
+        return _narrow_integer_as_half(emit, value, dtype)
     if dtype is f32 and value.dtype.bits <= 16:
         return _small_integer_as_f32(emit, value)
     if dtype in (f32, f64):

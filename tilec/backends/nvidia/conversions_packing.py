@@ -89,7 +89,7 @@ def _pair(emit: PtxCore, low: Reg, high: Reg, depth: int) -> Reg:
         stem, _, typed = opcode.rpartition(".")
         if opcode in ("cvt.rn.f16.f32", "cvt.rn.bf16.f32"):
             return emit.pure(f"{stem}x2.f32", u32, highs[0], lows[0])
-        if depth and stem in HALF_OPCODES.values() and typed in ("f16", "bf16"):
+        if depth and stem in (*HALF_OPCODES.values(), "fma.rn") and typed in ("f16", "bf16"):
             words = [emit.in_register(_pair(emit, a, b, depth - 1)) for a, b in zip(lows, highs)]
             return emit.pure(f"{opcode}x2", u32, *words)
         if depth and opcode == "selp.b16" and lows[-1] == highs[-1] and len(lows) == len(highs) == 3:

@@ -12,12 +12,13 @@ from tilec.formats import units
 from tilec.formats.streams import period
 from tilec.ir.builder import Builder
 from tilec.ir.core import Value
-from tilec.ir.ops import Bitcast, Decode, Load, Pad, Reshape
+from tilec.ir.ops import Bitcast, Decode, Load, Pad, Reshape, Slice
 from tilec.passes.facts import Facts
 from tilec.passes.places import is_box, tensor_op
 from tilec.passes.storage.words import changed, combine, index_on, lanes_along, lanes_in_row
 
 _FEW_WORDS = 4  # that each thread may load for a short row, wherever it starts
+_PARTS = ((64,), (32,))
 _FAR_UNITS = 2**48  # past the end of any tensor, yet safe to multiply by a unit's words
 
 
@@ -43,8 +44,10 @@ def load_stream(build: Builder, op: Load, words: Value, facts: Facts) -> tuple[V
 
 def load_units(build: Builder, op: Load, words: Value, facts: Facts) -> tuple[Value, str]:
     """From a prepacked tensor."""
-    if _is_whole_units(op, facts):
+    if _is_aligned(op, units.COLUMNS, facts):
         return _by_units(build, op, words), "in whole units"
+    if op.shape[1:] in _PARTS and _is_aligned(op, op.shape[1], facts):
+        return _by_parts(build, op, words), f"in parts of units, each decoded whole: {units.COLUMNS} columns are faster"
     bits = op.tensor.dtype.bits
     (row, row_inside), (column, column_inside) = (index_on(build, op, axis) for axis in range(2))
 
@@ -66,10 +69,10 @@ def load_units(build: Builder, op: Load, words: Value, facts: Facts) -> tuple[Va
     return _filled(build, op, _code(build, pieces, shift, units.HALF_BITS, op.tensor.dtype)), why
 
 
-def _is_whole_units(op: Load, facts: Facts) -> bool:
+def _is_aligned(op: Load, columns: int, facts: Facts) -> bool:
     if not is_box(op) or op.runs != (0, 1) or op.fill:
         return False
-    edges = zip(op.starts, op.shape, (units.ROWS, units.COLUMNS))
+    edges = zip(op.starts, op.shape, (units.ROWS, columns))
     return all(facts.multiple(start) % unit == 0 and size % unit == 0 for start, size, unit in edges)
 
 
@@ -82,6 +85,18 @@ def _by_units(build: Builder, op: Load, words: Value) -> Value:
     shape = units.words_shape(op.shape, dtype.bits)
     loaded = build(Load(tensor=words, starts=starts, runs=(0, 1), steps=(1, 1), shape=shape, lives=(None, None)))
     codes = build(Decode(loaded, dtype, dtype))
+    for axis in op.zeroed:
+        codes = _zeroed(build, codes, axis, op.lives[axis])
+    return codes
+
+
+def _by_parts(build: Builder, op: Load, words: Value) -> Value:
+    rows, columns = op.shape
+    whole = _by_units(build, dataclasses.replace(op, shape=(rows, units.COLUMNS), zeroed=()), words)
+    offset = build.apply("mod", op.starts[1], units.COLUMNS)
+    codes, *others = (build(Slice(whole, (0, at), (1, 1), op.shape)) for at in range(0, units.COLUMNS, columns))
+    for index, other in enumerate(others, 1):
+        codes = combine(build, "select", build.apply("eq", offset, index * columns), other, codes)
     for axis in op.zeroed:
         codes = _zeroed(build, codes, axis, op.lives[axis])
     return codes
