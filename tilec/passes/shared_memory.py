@@ -99,7 +99,8 @@ def _spend(kernel: Kernel, spare: int, looped: list[Ring], others: list[Ring], s
     half = (target.shared_bytes + _RESERVED) // 2
     keep = half if kernel.warps <= GROUP_WARPS and spare >= half else 0
     deepen(others, 2, keep)  # so that the next program's first loads need not wait for this one
-    deepen(looped, _DEEPEST if target.copy_engine else 4, keep)
+    if target.vendor != "amd" or len(looped) == 1:  # only the ping-pong has trips short enough to need more
+        deepen(looped, _DEEPEST if target.copy_engine else 4, keep)
     return staging + min(spare - keep, 2 * buffer) // buffer * buffer if staging else 0
 
 
