@@ -65,7 +65,10 @@ def read_saved(path: Path) -> Stored:
     for key in _SIZES:
         absent = key in ("group_size", "hadamard") and key not in metadata
         require(absent or re.fullmatch("[1-9][0-9]{0,9}", metadata.get(key, "")), f"its `{key}` is not a size")
-    sizes, scale_dtype = {key: int(metadata[key]) for key in _SIZES if key in metadata}, BY_NAME[metadata["scale_dtype"]]
+    sizes, scale_dtype = (
+        {key: int(metadata[key]) for key in _SIZES if key in metadata},
+        BY_NAME[metadata["scale_dtype"]],
+    )
     columns, group_size, hadamard = sizes["columns"], sizes.get("group_size"), sizes.get("hadamard")
     require(not hadamard or (hadamard in HADAMARD_SIZES and not columns % hadamard), f"its `hadamard` is {hadamard}")
 

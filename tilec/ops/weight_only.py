@@ -1,0 +1,252 @@
+"""Activations of 16 bits times quantised weights."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from math import prod
+from typing import Any, NamedTuple
+
+from tilec import tile
+from tilec.ops.chips import target_of
+from tilec.ops.hadamard import rotated
+from tilec.ops.quantizers import WIDE_RANGE
+from tilec.ops.rows import FLOATS, checked, optional
+from tilec.ops.weights import Quantized, centred, checked_weight, scales_of
+from tilec.runtime.arrays import HOST, NOWHERE, Array, row_major
+from tilec.runtime.frameworks import allocate
+from tilec.runtime.gpus import gpu_driver
+from tilec.runtime.simulation import current_simulation
+from tilec.tile import ArgumentError, In, InOut, Out, bf16, f16, f32, i32
+
+M, N, K, BANDS, GROUPS, SLOTS, COUNTERS = tile.dims("M N K BANDS GROUPS SLOTS COUNTERS")
+BM, BN = tile.dims("BM BN", static=True)
+STEP = 128  # columns; the width of a prepacked unit
+_PROCESSORS = 132  # an H100's, for stand-ins
+_COUNTERS = 1024  # a multiple of this is kept, so that all shapes share one buffer
+
+
+@tile.func
+def _product(x, values, scales, zeros, m, n, first, last, group, group_rows, width):
+    """The sum over some steps of K. All lanes of a step are live, since what lies past K reads as zero."""
+    # f16 cannot hold the values or the scales of a type with a wide range, only their products.
+    too_wide = values.dtype.max > (f16.max if group is None else WIDE_RANGE)
+    through = f32 if x.dtype is f16 and too_wide else x.dtype
+    acc = tile.zeros((m, n), f32)
+    for step in range(first, last):
+        k = tile.span(step * width, step * width + width, width)
+        g = k.index * 0 if group is None else k.index // group
+        weights = centred(values, zeros, n, k, g, through)
+        if group is not None or through is f32:
+            weights *= scales_of(scales, n, g, group_rows).to(through)
+        acc += x[m, k] @ weights.to(x.dtype).T
+    return acc if group is not None or through is f32 else acc * scales[n.index // group_rows, 0].to(f32)[None, :]
+
+
+@tile.func
+def _finish(y, m, n, acc, overall, bias):
+    acc = acc if overall is None else acc * overall[()]
+    y[m, n] = acc if bias is None else acc + bias[n].to(f32)[None, :]
+
+
+@tile.func
+def _check_groups(values, scales, group, group_rows):
+    rows, columns = values.shape
+    groups = 1 if group is None else tile.cdiv(columns, group)
+    tile.require(scales.shape[0] == tile.cdiv(rows, group_rows), scales.shape[1] == groups)
+
+
+@tile.kernel
+def whole_tiles(
+    x: In[M, K],
+    values: In[N, K],
+    scales: In[BANDS, GROUPS],
+    zeros: In[N, GROUPS] | None,
+    overall: In[()] | None,
+    bias: In[N] | None,
+    y: Out[M, N],
+    *,
+    GROUP,
+    GROUP_ROWS,
+    BM,
+    BN,
+    BK,
+):
+    _check_groups(values, scales, GROUP, GROUP_ROWS)
+    for m, n in tile.grid(tile.tiles(M, BM), tile.tiles(N, BN)):
+        acc = _product(x, values, scales, zeros, m, n, 0, tile.cdiv(K, BK), GROUP, GROUP_ROWS, BK)
+        _finish(y, m, n, acc, overall, bias)
+
+
+@tile.kernel
+def shared_tiles(
+    x: In[M, K],
+    values: In[N, K],
+    scales: In[BANDS, GROUPS],
+    zeros: In[N, GROUPS] | None,
+    overall: In[()] | None,
+    bias: In[N] | None,
+    y: Out[M, N],
+    partials: InOut[SLOTS, BM, BN, f32],
+    arrivals: InOut[COUNTERS, i32],
+    share: i32,
+    *,
+    GROUP,
+    GROUP_ROWS,
+    BM,
+    BN,
+    BK,
+):
+    """The steps of all tiles lie in one line, and each program takes `share` of them.
+
+    A program leaves its part of a shared tile in slot 2p, or 2p + 1 if it began in an earlier tile. The last to arrive
+    adds the parts in the order of K, so the result does not depend on who that is.
+    """
+    _check_groups(values, scales, GROUP, GROUP_ROWS)
+    steps, down, across = tile.cdiv(K, BK), tile.cdiv(M, BM), tile.cdiv(N, BN)
+    tile.require(share > 0, steps > 0, down > 0, steps * down * across + share < 2**30)
+    steps, down, total = steps.to(i32), down.to(i32), (steps * down * across).to(i32)
+    together = 4 if BM * BN <= 4096 else 1  # parts whose loads are in flight at once
+    for program in tile.grid(tile.cdiv(total, share)):
+        begin = program.to(i32) * share
+        end = min(begin + share, total)
+        for number in range(begin // steps, tile.cdiv(end, steps)):
+            start = number.to(i32) * steps
+            row, column = number.to(i32) % down, number.to(i32) // down
+            m, n = tile.span(row.to(tile.i64) * BM, M, BM), tile.span(column.to(tile.i64) * BN, N, BN)
+            first, last = max(begin - start, 0), min(end - start, steps)
+            acc = _product(x, values, scales, zeros, m, n, first, last, GROUP, GROUP_ROWS, BK)
+            done = last - first == steps
+            if not done:
+                opener, closer = start // share, (start + steps - 1) // share
+                partials[2 * program + (begin < start), m - m.start, n - n.start] = acc
+                done = arrivals.at[opener].atomic_add(1, order="acq_rel") == closer - opener
+                if done:
+                    arrivals[opener] = 0
+                    acc = tile.zeros((m, n), f32)
+                    for lowest in range(opener, closer + 1, together):
+                        for later in tile.static_range(together):
+                            other = lowest + later
+                            slot = 2 * other + (other * share < start)
+                            acc += partials.at[slot, m - m.start, n - n.start].load(mask=other <= closer)
+            if done:
+                _finish(y, m, n, acc, overall, bias)
+
+
+@tile.kernel
+def match_columns(x: In[M, K], order: In[K, i32] | None, y: Out[M, K], *, HADAMARD):
+    """Does to the activations' columns what was done to the weight's."""
+    for m, k in tile.grid(tile.tiles(M, 16), tile.tiles(K, 256)):
+        picked = x[m, k if order is None else order[k]]
+        y[m, k] = picked if HADAMARD is None else rotated(picked, HADAMARD)
+
+
+class Plan(NamedTuple):
+    rows: int
+    columns: int
+    share: int = 0  # steps for each program, or 0 if each takes a whole tile
+    width: int = STEP
+
+
+@tile.op
+def weight_only(
+    x: In[M, K],
+    values: In[N, K],
+    scales: In[BANDS, GROUPS],
+    zeros: In[N, GROUPS] | None,
+    overall: In[()] | None,
+    order: In[K, i32] | None,
+    bias: In[N] | None,
+    y: Out[M, N],
+    *,
+    GROUP,
+    GROUP_ROWS,
+    HADAMARD,
+    PLAN,
+):
+    if order is not None or HADAMARD is not None:
+        x, given = tile.scratch((M, K), x.dtype), x
+        match_columns(given, order, x, HADAMARD=HADAMARD)
+    rows, columns, share, width = PLAN
+    constants = {"GROUP": GROUP, "GROUP_ROWS": GROUP_ROWS, "BM": rows, "BN": columns, "BK": width}
+    if not share:
+        (whole_tiles if rows < M else _unpaired)(x, values, scales, zeros, overall, bias, y, **constants)
+        return
+    programs = _cdiv(_cdiv(M, rows) * _cdiv(N, columns) * _cdiv(K, width), share)
+    partials = tile.scratch((2 * programs, rows, columns), f32)
+    arrivals = tile.scratch(_cdiv(programs, _COUNTERS) * _COUNTERS, i32, zeroed="once")
+    shared_tiles(x, values, scales, zeros, overall, bias, y, partials, arrivals, share, **constants)
+
+
+_unpaired = whole_tiles.with_options(cluster=1)
+
+
+def _cdiv(a: int, b: int) -> int:
+    return -(-a // b)
+
+
+@lru_cache(maxsize=4096)
+def choose_plan(m: int, n: int, k: int, bits: int, processors: int, tall: bool = True) -> Plan:
+    """The plan that should end soonest, by a model of an H100 in cycles. Other chips have no room for `tall` tiles."""
+    m, steps, columns = max(m, 1), _cdiv(k, STEP), 128
+
+    def cycles(plan: Plan) -> float:
+        down = _cdiv(m, plan.rows)
+        tiles, area = down * _cdiv(n, columns), plan.rows * columns
+        work = max(4 * columns, 1.5 * columns + area / 16)  # a step's decoding and products
+        fetch = columns * STEP * (bits + 0.2) / 8 / 1700 / down  # its share of the memory's bandwidth
+
+        def wave(programs: int, length: int) -> float:
+            return length * max(work, programs * fetch) + area / 16 if programs else 0
+
+        if not plan.share:
+            return tiles // processors * wave(processors, steps) + wave(tiles % processors, steps)
+        handovers, parts = 1 + bool(steps % plan.share), _cdiv(steps, plan.share) + bool(steps % plan.share)
+        exchange = min(m, plan.rows) * columns * 4 / 24  # of one part through L2
+        return wave(_cdiv(tiles * steps, plan.share), plan.share) + handovers * (1500 + exchange) + parts * exchange
+
+    fitting = next((rows for rows in (8, 16, 32, 64, 128) if rows >= m), 256) if tall or m <= 64 else 64
+    plans = []
+    for rows in (rows for rows in (256, 128, 64) if rows <= fitting) if fitting > 64 else (fitting,):
+        tiles = _cdiv(m, rows) * _cdiv(n, columns)
+        plans.append(Plan(rows, columns))
+        if tiles < 4 * processors and processors > 1:
+            even = [steps // parts for parts in range(2, processors // tiles + 1) if steps % parts == 0]
+            shares = [*even, _cdiv(tiles * steps, processors)]
+            plans += [Plan(rows, columns, share) for share in shares if share > 1 and share % steps]
+    return min(plans, key=cycles)
+
+
+def _processors(array: Array) -> int:
+    if array.device == NOWHERE:
+        return _PROCESSORS
+    driver = current_simulation.get() if array.device == HOST else gpu_driver(array.device)
+    return driver.processors if driver else 1
+
+
+def _as_rows(name: str, source: Any, array: Array, written: bool = False) -> Any:
+    if len(array.shape) == 2:
+        return source
+    shape = prod(array.shape[:-1]), array.shape[-1]
+    dense = zip(array.shape, array.strides, row_major(array.shape))
+    if written and shape[0] and any(size > 1 and stride != step * array.dtype.bytes for size, stride, step in dense):
+        raise ArgumentError(f"`{name}` must be contiguous, or else have two axes")
+    return tile.like(shape, array.dtype) if array.device == NOWHERE else source.reshape(shape)
+
+
+def quantized_matmul(x: Any, w: Quantized, *, bias: Any = None, out: Any = None) -> Any:
+    """`x @ dequantize(w).T + bias`, for `x` of shape [..., K] in f16 or bf16.
+
+    Weights are rounded to the type of `x`, and sums are kept in f32. On one device, a call always gives the same bits.
+    """
+    w, array = checked_weight(w), checked("x", x, None, (f16, bf16))
+    rows, columns = w.shape
+    if array.shape[-1:] != (columns,):
+        raise ArgumentError(f"`w` has the shape {w.shape}, so `x` must be [..., {columns}], not {array.shape}")
+    optional("bias", bias, (rows,))
+    shape = (*array.shape[:-1], rows)
+    out = allocate(x, shape, array.dtype) if out is None else out
+    y = _as_rows("out", out, checked("out", out, shape, FLOATS), written=True)
+    plan = choose_plan(prod(shape[:-1]), rows, columns, w.dtype.bits, _processors(array), target_of(array).copy_engine)
+    constants = {"GROUP": w.group_size, "GROUP_ROWS": w.group_rows, "HADAMARD": w.hadamard, "PLAN": tuple(plan)}
+    weight_only(_as_rows("x", x, array), w.values, w.scales, w.zeros, w.overall, w.order, bias, y, **constants)
+    return out
