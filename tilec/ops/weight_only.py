@@ -14,7 +14,6 @@ from tilec.ops.rows import FLOATS, checked, optional
 from tilec.ops.weights import Quantized, centred, checked_weight, scales_of
 from tilec.runtime.arrays import HOST, NOWHERE, Array, row_major
 from tilec.runtime.frameworks import allocate
-from tilec.runtime.gpus import gpu_driver
 from tilec.runtime.simulation import current_simulation
 from tilec.tile import ArgumentError, In, InOut, Out, bf16, f16, f32, i32
 
@@ -217,6 +216,8 @@ def choose_plan(m: int, n: int, k: int, bits: int, processors: int, tall: bool =
 
 
 def _processors(array: Array) -> int:
+    from tilec.runtime.gpus import gpu_driver
+
     if array.device == NOWHERE:
         return _PROCESSORS
     driver = current_simulation.get() if array.device == HOST else gpu_driver(array.device)
