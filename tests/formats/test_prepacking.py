@@ -58,6 +58,22 @@ def test_any_integer_zero_point_is_subtracted_with_one_rounding(run, rng, dtype,
     assert_same(y, (values_of(codes, dtype) - values_of(points, zero)[:, None]).astype(np.float32).astype(wider))
 
 
+@pytest.mark.parametrize(
+    "dtype, zero",
+    [(u4, 7.5), (u4, 8), (u3, -63.5), (i4, 60.5), (u4, 0.25), (tile.u6, 31.5), (i7, 0.5), (u8, 128)],
+    ids=str,
+)
+def test_a_literal_zero_point_is_subtracted_with_one_rounding(run, rng, dtype, zero):
+    @tile.kernel
+    def centre(w: In[N, K], y: Out[K, N]):
+        for n, k in tile.grid(tile.tiles(N, 16), tile.tiles(K, 128)):
+            y[k, n] = w[n, k].T.to(y.dtype) - zero
+
+    codes, y = rng.integers(0, 2**dtype.bits, (16, 128)), poisoned((128, 16), bfloat16)
+    run(centre, argument(codes, dtype, "units"), y)
+    assert_same(y.T, (values_of(codes, dtype) - zero).astype(np.float32).astype(bfloat16))
+
+
 class OnDevice:
     """Launches the prepacking kernel as `run` would."""
 

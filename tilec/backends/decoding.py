@@ -8,7 +8,7 @@ from tilec.backends.emitter import Emitter, Reg
 from tilec.backends.frame import lowers
 from tilec.backends.kernel_frame import KernelFrame, layout_of
 from tilec.backends.shared_tiles import Coordinates, register_coordinates
-from tilec.dtypes import BY_NAME, DType
+from tilec.dtypes import BY_NAME
 from tilec.formats.streams import pieces
 from tilec.formats.units import COLUMNS, HALF_BITS, HALVES, LANES, PAIRS, QUARTERS, ROWS
 from tilec.ir.ops import Decode
@@ -30,7 +30,7 @@ def _decode(frame: KernelFrame, op: Decode) -> None:
             continue
         first = unit * stored.bits * LANES + row % ROWS * QUARTERS + within // HALVES
         stream = _Stream(emit, [words[row // ROWS, first + word * LANES] for word in range(stored.bits)])
-        for pair, (halves, excess) in enumerate(decode(stream, stored, dtype)):
+        for pair, (halves, excess) in enumerate(decode(stream, op)):
             for half, value in enumerate(halves):
                 at = row, column + pair * QUARTERS * HALVES + half
                 if zeros:
@@ -59,13 +59,13 @@ class _Stream:
             word = self.emit.masked_xor(self.emit.apply("xor", word, high), _field(bit, piece.low), high)
         return word
 
-    def cheapest_bits(self, highest: int) -> Iterator[int]:
-        """For each pair, a bit up to `highest` at which it shares its shift with the pair before, if it can."""
+    def cheapest_bits(self, lowest: int, highest: int) -> Iterator[int]:
+        """For each pair, a bit in this range at which it shares its shift with the pair before, if it can."""
         word, dropped = 0, 0
         for pair in range(PAIRS):
             first = pieces(pair, self.bits, HALF_BITS)[0]
             word, dropped = first.word, dropped if first.word == word else 0
-            dropped = first.shift if first.shift - dropped > highest else dropped
+            dropped = dropped if lowest <= first.shift - dropped <= highest else first.shift - lowest
             yield first.shift - dropped
 
 
@@ -77,18 +77,18 @@ def _field(bit: int, width: int) -> int:
 Pairs = Iterator[tuple[list[Reg], int]]
 
 
-def _codes(stream: _Stream, stored: DType, dtype: DType) -> Pairs:
-    emit, unsigned = stream.emit, BY_NAME[f"u{stored.bits}"]
-    for pair, bit in enumerate(stream.cheapest_bits(HALF_BITS - stored.bits)):
+def _codes(stream: _Stream, op: Decode) -> Pairs:
+    emit, stored, unsigned = stream.emit, op.stored, BY_NAME[f"u{op.stored.bits}"]
+    for pair, bit in enumerate(stream.cheapest_bits(0, HALF_BITS - stored.bits)):
         lowered = (emit.apply("shr", stream.placed(pair, bit), bit + half * HALF_BITS) for half in range(HALVES))
         yield [emit.bitcast(emit.convert(word, unsigned), stored) for word in lowered], 0
 
 
-def _integers(stream: _Stream, stored: DType, dtype: DType) -> Pairs:
+def _integers(stream: _Stream, op: Decode) -> Pairs:
     """A code becomes the mantissa of a power of two, at the place where a unit is worth one."""
-    emit, mantissa, top = stream.emit, dtype.mantissa_bits, 2 ** (stored.bits - 1)
-    signed = stored.kind == "signed"
-    for pair, bit in enumerate(stream.cheapest_bits(max(mantissa - stored.bits, 0))):
+    emit, stored, dtype = stream.emit, op.stored, op.dtype
+    mantissa, top, signed = dtype.mantissa_bits, 2 ** (stored.bits - 1), stored.kind == "signed"
+    for pair, bit in enumerate(stream.cheapest_bits(int(op.halves), max(mantissa - stored.bits, 0))):
         word, power = stream.placed(pair, bit), (dtype.bias + mantissa - bit << mantissa) * _BOTH
         if stored.bits <= mantissa:
             biased = emit.masked_xor(word, _field(bit, stored.bits), power | _field(bit + stored.bits - 1, signed))
@@ -101,9 +101,10 @@ def _integers(stream: _Stream, stored: DType, dtype: DType) -> Pairs:
         yield [emit.apply("sub", a, b) for a, b in halves], 0 if signed else -top
 
 
-def _floats(stream: _Stream, stored: DType, dtype: DType) -> Pairs:
+def _floats(stream: _Stream, op: Decode) -> Pairs:
     """The fields go to the low ends of the wider ones, and a multiplication makes up for the biases."""
-    emit, size, bit = stream.emit, stored.bits - 1, dtype.mantissa_bits - stored.mantissa_bits
+    emit, stored, dtype = stream.emit, op.stored, op.dtype
+    size, bit = stored.bits - 1, dtype.mantissa_bits - stored.mantissa_bits
     for pair in range(PAIRS):
         word = emit.apply("and", stream.placed(pair, bit), _field(bit, size))
         if stored.specials == "nan":  # Only NaN carries out when one is added, and the carry fills the exponent.

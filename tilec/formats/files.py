@@ -20,7 +20,7 @@ _TENSOR = "words"
 def _checksum(words: np.ndarray, dtype: DType, shape: tuple[int, ...]) -> str:
     """It covers the description too: i4 for u4, or one column more, would read the same words without complaint."""
     described = zlib.crc32(f"{dtype.name} {shape[0]} {shape[1]}".encode())
-    return f"{zlib.crc32(words.reshape(-1).view(np.uint8), described):08x}"
+    return f"{zlib.crc32(words.reshape(-1).view(np.uint8).data, described):08x}"
 
 
 def _as_path(path: Any) -> str:

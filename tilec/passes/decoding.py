@@ -1,4 +1,4 @@
-"""Folds into a `Decode` the conversion that follows it, and the subtraction of an integer zero point."""
+"""Folds into a `Decode` the conversion that follows it, and the subtraction of a small zero point."""
 
 from __future__ import annotations
 
@@ -54,23 +54,26 @@ def _subtracted(build: Builder, values: Value, zero: Value, facts: Facts) -> Val
     """The decoder adds the zero point to a power of two, which must be exact."""
     turned = isinstance(values.producer, Transpose)
     op = values.producer.tile.producer if isinstance(values.producer, Transpose) else values.producer
-    if not isinstance(op, Decode) or op.zero or not op.stored.is_integer or not (limits := _integers_in(zero, facts)):
+    if not isinstance(op, Decode) or op.zero or not op.stored.is_integer or not (limits := _range_of(zero, facts)):
         return None
-    room = 2**op.dtype.mantissa_bits
-    largest = room + op.stored.min if op.stored.bits <= op.dtype.mantissa_bits else 2 * room
-    if limits[0] < -room or limits[1] > largest:
+    halves = not float(limits[0]).is_integer()
+    mantissa = op.dtype.mantissa_bits - halves
+    if op.stored.bits > mantissa and halves:
         return None
-    decoded = build(dataclasses.replace(op, zero=build(Transpose(zero, (1, 0))) if turned else zero))
+    largest = 2**mantissa + op.stored.min if op.stored.bits <= mantissa else 2 ** (mantissa + 1)
+    if limits[0] < -(2**mantissa) or limits[1] > largest:
+        return None
+    decoded = build(dataclasses.replace(op, zero=build(Transpose(zero, (1, 0))) if turned else zero, halves=halves))
     return build(Transpose(decoded, (1, 0))) if turned else decoded
 
 
-def _integers_in(value: Value, facts: Facts) -> tuple[int, int] | None:
-    """The range of a float tile, if all its elements are known to be integers."""
+def _range_of(value: Value, facts: Facts) -> tuple[float, float] | None:
+    """Of a float tile that is known to hold only integers, or only half of one."""
     while isinstance(value.producer, Broadcast | Reshape | Transpose):
         value = value.producer.tile
     match value.producer:
-        case Constant(value=number) if float(number).is_integer():
-            return int(number), int(number)
+        case Constant(value=number) if float(2 * number).is_integer():
+            return number, number
         case Convert(tile=source) if source.dtype.is_integer:
             return facts.range(source)
     return None

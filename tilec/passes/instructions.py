@@ -124,8 +124,8 @@ def _defined(block: Block) -> list[Value]:
 
 def _untransposed(tile: Value) -> tuple[Value, bool]:
     transposed = False
-    while isinstance(tile.producer, Transpose):
-        tile, transposed = tile.producer.tile, transposed != (tile.producer.axes == (1, 0))
+    while isinstance(made := tile.producer, Transpose):
+        tile, transposed = made.tile, transposed != (made.axes == (1, 0))
     return tile, transposed
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from math import prod
 
 from tilec.ir.builder import Builder
 from tilec.ir.core import Effect, Kernel, Op, Value
@@ -15,7 +14,7 @@ from tilec.passes.dependence import spread
 from tilec.passes.places import tensor_op, tensor_type
 from tilec.passes.simplify import tidy
 
-_MOST_ELEMENTS = 16  # for each row of the largest product: more would crowd the registers
+_MOST_REGISTERS = 24  # of a thread, for all that waits for the next trip
 
 
 def load_ahead(kernel: Kernel, context: Context) -> None:
@@ -32,7 +31,7 @@ def _rotate(loop: Op, build: Builder, context: Context) -> Sequence[Value] | Non
     """The last trip loads for one that never runs, which is safe, as any load is."""
     if not isinstance(loop, For) or not any(map(_is_narrow, loop.body.ops)):
         return None
-    early = _early_loads(loop)
+    early = _early_loads(loop) if any(isinstance(op, Dot) for op in loop.body.ops) else {}
     if not early:
         return None
     body, trip, inner = loop.body, loop.body.args[0], Builder([], loop.location)
@@ -48,27 +47,29 @@ def _rotate(loop: Op, build: Builder, context: Context) -> Sequence[Value] | Non
     for load in early:
         load.early = True
     following = load_for(inner, inner.apply("add", trip, 1))
-    held = {load.result: Value(load.result.type) for load in early}
+    held = {load.result: Value(load.result.type, None, load.result.layout) for load in early}
     body.ops = [op for op in body.ops if op not in early]
     substitute(body, held)
     body.args, body.ops, body.yields = [*body.args, *held.values()], inner.ops + body.ops, body.yields + following
     for load in early:
         context.note("load", f"{tensor_op(load).name} is loaded a trip ahead, into registers", load.location)
-    return build.add(For(loop.count, (*loop.initial, *first), body)).results[: len(loop.results)]
+    results = build.add(For(loop.count, (*loop.initial, *first), body)).results
+    for result, argument in zip(results, body.args[1:], strict=True):
+        result.layout = argument.layout
+    return results[: len(loop.results)]
 
 
 def _early_loads(loop: For) -> dict[Load, list[Op]]:
     """The small loads whose places follow from the trip alone, each with the ops of the body that make it."""
-    body, found = loop.body, {}
-    rows = max((max(op.sizes[:2]) for op in body.ops if isinstance(op, Dot)), default=0)
+    body, found, room = loop.body, {}, _MOST_REGISTERS
     places = {value for op in body.walk() if isinstance(op, Copy) for value in inputs(op)}
     used_by, unknown = users(body), set(body.args[1:])
     for op in body.ops:
         if isinstance(op, Load) and tensor_type(op).access == "in" and unknown.isdisjoint(op.operands):
-            small = prod(op.shape) <= _MOST_ELEMENTS * rows
+            registers = -(-op.result.layout.count("reg") * op.result.dtype.bytes // 4) if op.result.layout else 1
             staged = any(isinstance(user, Stage) for user in used_by[op.result])
-            if small and not staged and places.isdisjoint(spread(body, [op.result])):
-                found[op] = _recipe(op, body.ops)
+            if registers <= room and not staged and places.isdisjoint(spread(body, [op.result])):
+                found[op], room = _recipe(op, body.ops), room - registers
         if op.effects != Effect.PURE or op.blocks or isinstance(op, Dot) or not unknown.isdisjoint(op.operands):
             unknown.update(op.results)
     return found

@@ -18,13 +18,15 @@ from tilec.ir.types import TileType, Type
 class Decode(Op):
     """The codes of type `stored` in whole units of u32 words, converted to `dtype`, less `zero` if there is one.
 
-    `dtype` is `stored` itself or a 16-bit float. `zero` is a tile like the result, of small integers.
+    `dtype` is `stored` itself or a 16-bit float. `zero` is a tile like the result, of small integers, or if `halves`
+    of their halves.
     """
 
     words: Value
     stored: DType
     dtype: DType
     zero: Value | None = None
+    halves: bool = False
 
     def result_types(self) -> Sequence[Type]:
         bands, width = self.words.shape

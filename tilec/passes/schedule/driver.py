@@ -52,6 +52,8 @@ def _choose(body: Body, kernel: Kernel, context: Context) -> Order | None:
         return order
     if context.options.schedule == "source":
         raise Declined("it was asked for")
+    if context.options.schedule is None and [op.slice_steps > 0 for op in filter(is_product, body.placed)] == [True]:
+        raise Declined("its one product already overlaps the decoding of its operand")
     from tilec.passes.schedule.planner import solved_order  # z3 and networkx take long to load
 
     return solved_order(body, kernel, spare, context, lambda order: _fits(kernel, body, order, context))
