@@ -28,6 +28,10 @@ def pytest_configure(config):
     for engine in config.getoption("--engine") or ():
         if engine not in ("interpreter", "cuda", "cuda:sm_80") and not engine.startswith(("compile:", "sim:")):
             raise pytest.UsageError(f"unknown engine {engine!r}\n{__doc__}")
+    if not hasattr(config, "workerinput"):  # xdist's workers inherit the run's cache
+        folder = tempfile.TemporaryDirectory(prefix="tilec-tests-", ignore_cleanup_errors=True)
+        config.add_cleanup(folder.cleanup)
+        os.environ.update(TILEC_CACHE=folder.name, TILEC_CACHE_MB="", TILEC_NO_COMPILE="")
 
 
 def pytest_collection_modifyitems(config, items):

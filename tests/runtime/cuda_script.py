@@ -26,7 +26,7 @@ def launch(rows, cluster=1, persistent=False, current=False):
         Expr("scalar", (), "scale", f32),
         Expr("constant", (), 1.0, bf16),
     )
-    plan = LaunchPlan("entry", parameters, 384, 70_000, cluster, ROWS, persistent)
+    plan = LaunchPlan("entry", parameters, 384, 70_000, cluster, ROWS, persistent, overlaps=current)
     driver = cuda.cuda_driver(1)
     print(json.dumps({"call": "target", "name": driver.target.name, "shared": driver.target.shared_bytes}), flush=True)
     function = driver.load(SimpleNamespace(plan=plan, asm=".version 8.0", binary=b"\x7fELF"))

@@ -9,8 +9,9 @@
 #define LOG(call, format, ...) (printf("{\"call\": \"" call "\", " format "}\n", __VA_ARGS__), fflush(stdout))
 enum { INVALID_VALUE = 1, INVALID_CONTEXT = 201 };
 
-static uintptr_t contexts[8];
-static int depth;
+static __thread uintptr_t contexts[8];
+static __thread int depth;
+static uintptr_t owner; /* the context of the latest module */
 
 static int setting(const char *name, int otherwise) { return getenv(name) ? atoi(getenv(name)) : otherwise; }
 
@@ -38,7 +39,7 @@ int cuCtxPushCurrent(uintptr_t context) { contexts[++depth] = context; return 0;
 int cuCtxPopCurrent(uintptr_t *context) { *context = contexts[depth--]; return 0; }
 
 int cuModuleLoadData(uintptr_t *module, const char *image) {
-    *module = 7;
+    *module = 7, owner = contexts[depth];
     LOG("load", "\"cubin\": %d, \"context\": %lu", !memcmp(image, "\177ELF", 4), contexts[depth]);
     return depth ? setting("FAKE_LOAD_STATUS", 0) : INVALID_CONTEXT;
 }
@@ -87,14 +88,20 @@ int cuTensorMapEncodeTiled(uint64_t *map, int type, unsigned rank, uint64_t addr
 }
 
 /* FAKE_PARAMETERS lists the size of each parameter in bytes. */
-int cuLaunchKernel(uintptr_t function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz,
-                   unsigned shared, uintptr_t stream, unsigned char **parameters, void **extra) {
+int cuLaunchKernelEx(const struct config *config, uintptr_t function, unsigned char **parameters, void **extra) {
+    static int quiet = -1;
+    if (quiet < 0) quiet = setting("FAKE_QUIET", 0);
+    if (contexts[depth] != owner) return INVALID_CONTEXT;
+    if (quiet) return 0;
     char hex[4096] = "", *end = hex, *sizes = getenv("FAKE_PARAMETERS");
     for (long size; sizes && (size = strtol(sizes, &sizes, 10)); parameters++)
         for (long i = 0; i < size; i++) end += sprintf(end, "%02x", (*parameters)[i]);
+    const unsigned *grid = config->grid, *block = config->block;
+    int overlaps = config->count == 1 && config->attributes->id == 6 && config->attributes->cluster[0] == 1;
     LOG("launch", "\"grid\": [%u, %u, %u], \"block\": [%u, %u, %u], \"shared\": %u, \"stream\": %lu, "
-        "\"context\": %lu, \"parameters\": \"%s\"", gx, gy, gz, bx, by, bz, shared, stream, contexts[depth], hex);
-    return function == 8 && !extra ? 0 : INVALID_VALUE;
+        "\"context\": %lu, \"overlaps\": %d, \"parameters\": \"%s\"", grid[0], grid[1], grid[2], block[0], block[1],
+        block[2], config->shared, (uintptr_t)config->stream, contexts[depth], overlaps, hex);
+    return function == 8 && !extra && config->count == overlaps ? 0 : INVALID_VALUE;
 }
 
 int cuGetProcAddress_v2(const char *name, void **address, int version, uint64_t flags, int *status) {

@@ -51,6 +51,7 @@ def test_a_launch_passes_its_parameters_in_the_devices_context(calls, current):
             *(2, 1, address, 0, 1000, 0, 0, 0, 0, 0, 0, 0, 32, 0, 0, 0),
             *(address, 1000, scale, b"\x80\x3f"),
         )
+        assert launch.pop("overlaps") == current
         assert launch == {"grid": [1000, 1, 1], "block": [384, 1, 1], "shared": 70_000, "stream": 2**40, "context": 101}
 
 

@@ -150,8 +150,8 @@ def opt(
 @command("info")
 def info() -> None:
     """Show the versions, the assembler, the GPUs, the targets and the stages."""
-    from tilec.backends.nvidia.assembler import find_ptxas
     from tilec.compiler import FIRST_STAGE, PASSES
+    from tilec.targets.toolchain import find_ptxas
 
     rows: dict[str, Callable[[], str]] = {
         "tilec": lambda: importlib.metadata.version("tilec"),

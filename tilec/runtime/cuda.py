@@ -7,16 +7,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tilec.errors import DeviceError
 from tilec.plan import LaunchPlan
 from tilec.runtime.arrays import Array
 from tilec.runtime.driver import Function
+from tilec.runtime.executable import Executable
 from tilec.targets.target import target_named
-
-if TYPE_CHECKING:
-    from tilec.compiler import Compiled
 
 CUBIN_DRIVER = 13_000  # the oldest driver that loads what our ptxas writes
 TENSOR_MAP_BYTES = 128
@@ -76,6 +74,7 @@ class CudaDriver:
         else:
             limit = self._attribute("MAX_SHARED_MEMORY_PER_BLOCK_OPTIN")
             self.target = replace(target_named("sm_80"), shared_bytes=limit)
+        self.takes_binary = self.target.name == "sm_90a" and self.version >= CUBIN_DRIVER
         self._context = _call("cuDevicePrimaryCtxRetain", self._device)
         self._context_address = int(self._context)
         self._functions: dict[tuple[str, int, int], Function] = {}
@@ -92,13 +91,12 @@ class CudaDriver:
         finally:
             _call("cuCtxPopCurrent")
 
-    def load(self, compiled: Compiled) -> Function:
+    def load(self, code: Executable) -> Function:
         """Modules are never unloaded, since a captured graph may still launch them."""
-        plan = compiled.plan
-        key = compiled.asm, plan.threads, plan.shared_bytes
+        plan = code.plan
+        key = code.asm, plan.threads, plan.shared_bytes
         if key not in self._functions:
-            native = self.target.name == "sm_90a" and self.version >= CUBIN_DRIVER
-            image = compiled.binary if native else compiled.asm.encode() + b"\0"
+            image = code.binary if self.takes_binary else code.asm.encode() + b"\0"
             with self._current():
                 handle = _call("cuModuleGetFunction", _call("cuModuleLoadData", image), plan.entry.encode())
                 limit = self._cu.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
@@ -109,7 +107,7 @@ class CudaDriver:
                     f"{self.name} cannot hold {plan.cluster} block(s) of {plan.entry}, each with {plan.threads} "
                     f"threads and {plan.shared_bytes} bytes of shared memory: pin fewer warps, stages or blocks"
                 )
-            self._functions[key] = Function(handle, plan.threads, plan.shared_bytes, resident)
+            self._functions[key] = Function(handle, plan.threads, plan.shared_bytes, resident, plan.overlaps)
         return self._functions[key]
 
     def _resident(self, handle: Any, plan: LaunchPlan) -> int:
@@ -125,6 +123,14 @@ class CudaDriver:
         config.sharedMemBytes = plan.shared_bytes
         config.attrs, config.numAttrs = [cluster], 1
         return _call("cuOccupancyMaxActiveClusters", handle, config)
+
+    def sequence(self, stream: int) -> tuple[bool, int]:
+        """Whether the stream is being captured, and the id of that capture or else of the stream. Ids never recur."""
+        with self._current():
+            status, state, capture, *_ = self._cu.cuStreamGetCaptureInfo(stream)
+            if status != 0:
+                raise _failure("cuStreamGetCaptureInfo", status)
+            return (True, int(capture)) if state != 0 else (False, int(_call("cuStreamGetId", stream)))
 
     def encode_tensor_map(
         self,
@@ -167,14 +173,23 @@ class CudaDriver:
         cu = self._cu
         pointers = (ctypes.c_char_p * len(parameters))(*parameters)
         address = ctypes.addressof(pointers) if parameters else 0
-        call = function.handle, blocks, 1, 1, function.threads, 1, 1, function.shared_bytes, stream, address, 0
+        config = cu.CUlaunchConfig()
+        config.gridDimX, config.gridDimY, config.gridDimZ = blocks, 1, 1
+        config.blockDimX, config.blockDimY, config.blockDimZ = function.threads, 1, 1
+        config.sharedMemBytes, config.hStream = function.shared_bytes, stream
+        if function.overlaps:
+            overlap = cu.CUlaunchAttribute()
+            overlap.id = cu.CUlaunchAttributeID.CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION
+            overlap.value.programmaticStreamSerializationAllowed = 1
+            config.attrs, config.numAttrs = [overlap], 1
+        call = config, function.handle, address, 0
         if (current := cu.cuCtxGetCurrent()[1]) is not None and int(current) == self._context_address:
-            (status,) = cu.cuLaunchKernel(*call)
+            (status,) = cu.cuLaunchKernelEx(*call)
         else:
             with self._current():
-                (status,) = cu.cuLaunchKernel(*call)
+                (status,) = cu.cuLaunchKernelEx(*call)
         if status != 0:
-            raise _failure("cuLaunchKernel", status)
+            raise _failure("cuLaunchKernelEx", status)
 
 
 @cache

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from tilec.runtime.arrays import Array
+from tilec.runtime.executable import Executable
 from tilec.targets.target import Target
-
-if TYPE_CHECKING:
-    from tilec.compiler import Compiled
 
 
 class Function(NamedTuple):
@@ -19,13 +17,15 @@ class Function(NamedTuple):
     threads: int
     shared_bytes: int
     resident: int  # clusters that run at once
+    overlaps: bool = False  # as `LaunchPlan.overlaps`
 
 
 class Driver(Protocol):
     target: Target
     processors: int
+    takes_binary: bool  # and not the text
 
-    def load(self, compiled: Compiled) -> Function: ...
+    def load(self, code: Executable) -> Function: ...
 
     def encode_tensor_map(
         self,

@@ -13,6 +13,7 @@ from tilec.language.signature import Definition, ScalarParameter, TensorParamete
 from tilec.options import Options
 from tilec.runtime.arguments import scalar_reader
 from tilec.runtime.arrays import Array
+from tilec.runtime.counters import Loan
 from tilec.runtime.frameworks import describe, framework_of, leader
 from tilec.runtime.overlap import Separation
 from tilec.targets.target import Target
@@ -23,10 +24,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Compilation:
-    """An op's `.compile` in progress: its launches are compiled, and not run."""
+    """A `.compile` or `.precompile` in progress: its launches are compiled, and not run."""
 
     target: Target
     kernels: list[Compiled]
+    assembled: bool | None = None  # set to fill the disk cache and not `kernels`: whether the driver takes a binary
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Scope:
     options: Options
     leader: Any  # the argument beside which workspace is allocated
     compilation: Compilation | None
+    loan: Loan | None = None  # gives scratch that is zeroed once
 
 
 current_scope: ContextVar[Scope | None] = ContextVar("scope", default=None)

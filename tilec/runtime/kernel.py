@@ -12,22 +12,23 @@ from tilec.language.signature import Definition, define
 from tilec.language.source import remember
 from tilec.language.specialisation import ALIGNMENT, Specialisation, constant_key, specialise, tensor_type
 from tilec.options import Options
-from tilec.runtime import cuda
 from tilec.runtime.arguments import arrange, bind_constants, bind_sizes, check_memory, check_whole_elements
 from tilec.runtime.arrays import HOST, Array
 from tilec.runtime.driver import Driver
 from tilec.runtime.elements import in_words, opened
-from tilec.runtime.entry import Entry, current_scope
+from tilec.runtime.entry import Compilation, Entry, current_scope
+from tilec.runtime.gpus import gpu_driver
 from tilec.runtime.launcher import Launcher, Leaf, Leaves
 from tilec.runtime.overlap import Separation
 from tilec.runtime.simulation import current_simulation
-from tilec.runtime.variant import Requirement, Variant
+from tilec.runtime.variant import Requirement, Variant, why_new
 from tilec.targets.target import Target, target_named
 
 if TYPE_CHECKING:
     from tilec.compiler import Compiled
 
 PREPARED_KEPT, LAUNCHERS_KEPT = 1024, 128
+COMPARED = 16  # recent variants, to say why a new one is needed
 
 Run = Callable[[Leaves, Sequence[Array | None], int], None]
 
@@ -59,10 +60,10 @@ class Kernel(Entry):
         scope = current_scope.get()
         options = self._options_in(scope)
         if scope and scope.compilation:
-            scope.compilation.kernels.append(self._compile(args, keywords, scope.compilation.target, options))
+            self._compile(args, keywords, scope.compilation, options)
             return
         arrays, _, stream = self._read_tensors(args)
-        driver = _driver_for(arrays)
+        driver = driver_for(arrays)
         forms = [array and (array[:5], array.address % ALIGNMENT, array.codes) for array in arrays]
         try:
             key = (driver, options, *forms, *[(name, constant_key(value)) for name, value in keywords.items()])
@@ -88,9 +89,16 @@ class Kernel(Entry):
         The target defaults to that of the arguments' GPU or of the current simulation, and otherwise to sm_90a.
         """
         args, keywords = arrange(self.definition, args, keywords)
-        return self._compile(args, keywords, choose_target(target, self._read_tensors(args)[0]), self.options)
+        compilation = Compilation(choose_target(target, self._read_tensors(args)[0]), [])
+        self._compile(args, keywords, compilation, self.options)
+        return compilation.kernels[0]
 
-    def _compile(self, args: tuple, keywords: dict[str, Any], target: Target, options: Options) -> Compiled:
+    def precompile(self, /, *args: Any, target: str | None = None, **keywords: Any) -> None:
+        """Puts the code that a call like this would launch in the disk cache. It takes what `compile` takes."""
+        args, keywords = arrange(self.definition, args, keywords)
+        self._compile(args, keywords, precompilation(target, self._read_tensors(args)[0]), self.options)
+
+    def _compile(self, args: tuple, keywords: dict[str, Any], compilation: Compilation, options: Options) -> None:
         arrays, _, _ = self._read_tensors(args)
         constants = bind_constants(self.definition, keywords)
         sizes = bind_sizes(self.definition, arrays, constants)
@@ -100,7 +108,10 @@ class Kernel(Entry):
         for requirement in variant.requirements:
             if all(leaf in leaves for leaf in requirement.leaves):
                 requirement.check(leaves)
-        return variant.compiled(target, options)
+        if compilation.assembled is None:
+            compilation.kernels.append(variant.compiled(compilation.target, options))
+        else:
+            variant.executable(compilation.target, options, compilation.assembled)
 
     def _prepare(
         self, args: tuple, arrays: list[Array | None], keywords: dict[str, Any], driver: Driver | None, options: Options
@@ -139,14 +150,15 @@ class Kernel(Entry):
         specialisation = specialise(self.definition, constants, sizes, types, largest)
         variant = self._variants.get(specialisation)
         if variant is None or variant.traced.changed():
-            variant = self._variants[specialisation] = Variant(self.definition, specialisation)
+            why = why_new(specialisation, [specialisation] if variant else list(self._variants)[-COMPARED:])
+            variant = self._variants[specialisation] = Variant(self.definition, specialisation, why)
         return variant
 
     def _launcher(self, variant: Variant, driver: Driver, options: Options) -> Launcher:
         if launcher := self._launchers.get((variant, driver, options)):
             return launcher
-        compiled = variant.compiled(driver.target, options)
-        launcher = Launcher(compiled.plan, driver.load(compiled), driver, self._written)
+        code = variant.executable(driver.target, options, driver.takes_binary)
+        launcher = Launcher(code.plan, driver.load(code), driver, self._written)
         return _keep(self._launchers, (variant, driver, options), launcher, LAUNCHERS_KEPT)
 
     def _interpreter(self, variant: Variant) -> Run:
@@ -173,19 +185,26 @@ def _element_strides(array: Array) -> list[int]:
     return [stride // array.dtype.bytes if size > 1 else 0 for size, stride in zip(array.shape, array.strides)]
 
 
-def _driver_for(arrays: Sequence[Array | None]) -> Driver | None:
+def driver_for(arrays: Sequence[Array | None]) -> Driver | None:
     """None stands for the interpreter."""
     for array in arrays:
         if array:
             if array.device > HOST:
-                return cuda.cuda_driver(array.device)
+                return gpu_driver(array.device)
             break
     return current_simulation.get()
 
 
 def choose_target(name: str | None, arrays: Sequence[Array | None]) -> Target:
-    driver = _driver_for(arrays) if name is None else None
+    driver = driver_for(arrays) if name is None else None
     return driver.target if driver else target_named("sm_90a" if name is None else name)
+
+
+def precompilation(name: str | None, arrays: Sequence[Array | None]) -> Compilation:
+    if driver := driver_for(arrays) if name is None else None:
+        return Compilation(driver.target, [], driver.takes_binary)
+    target = choose_target(name, ())
+    return Compilation(target, [], target.name != "sm_80")  # which the driver assembles, for whatever chip it has
 
 
 def _keep(cache: dict, key: tuple, value: Any, limit: int) -> Any:

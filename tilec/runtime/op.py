@@ -13,9 +13,10 @@ from tilec.errors import ArgumentError
 from tilec.explanation import Explanation
 from tilec.language.signature import Definition, Symbol, closure_values, define, dims_in, evaluate_size
 from tilec.runtime.arguments import arrange, bind_constants, bind_sizes, check_memory
+from tilec.runtime.counters import Loan, Shelf
 from tilec.runtime.entry import Compilation, Entry, Scope, current_scope
 from tilec.runtime.frameworks import allocate
-from tilec.runtime.kernel import choose_target
+from tilec.runtime.kernel import choose_target, precompilation
 
 if TYPE_CHECKING:
     from tilec.compiler import Compiled
@@ -54,6 +55,7 @@ class Op(Entry):
     def __init__(self, definition: Definition) -> None:
         super().__init__(definition)
         self._names = list(dict.fromkeys(_global_names(definition.function.__code__)))
+        self._shelf: Shelf = {}
 
     def __call__(self, /, *args: Any, **keywords: Any) -> None:
         scope = current_scope.get()
@@ -65,6 +67,11 @@ class Op(Entry):
         compilation = Compilation(choose_target(target, self._read_tensors(args)[0]), [])
         self._run(args, keywords, compilation)
         return CompiledOp(self.definition.name, compilation.target.name, tuple(compilation.kernels))
+
+    def precompile(self, /, *args: Any, target: str | None = None, **keywords: Any) -> None:
+        """Puts each kernel that a call like this would launch in the disk cache."""
+        args, keywords = arrange(self.definition, args, keywords)
+        self._run(args, keywords, precompilation(target, self._read_tensors(args)[0]))
 
     def _run(self, args: tuple, keywords: dict[str, Any], compilation: Compilation | None) -> None:
         arrays, leader, _ = self._read_tensors(args)
@@ -78,11 +85,14 @@ class Op(Entry):
             values[i] = read(args[i])
         constants.update((name, sizes[name]) for name in constants if name in sizes)
         leader = np.empty(0) if leader is None else leader
-        token = current_scope.set(Scope(self._options_in(current_scope.get()), leader, compilation))
+        loan = None if compilation else Loan(self.definition.name, self._shelf)
+        token = current_scope.set(Scope(self._options_in(current_scope.get()), leader, compilation, loan))
         try:
             self._with_sizes(sizes)(*values, **constants)
         finally:
             current_scope.reset(token)
+        if loan:
+            loan.give_back()
 
     def _with_sizes(self, sizes: dict[str, int]) -> FunctionType:
         """The function, seeing an int wherever its globals or its closure hold a dim of its signature."""
@@ -122,4 +132,6 @@ def scratch(shape: Any, dtype: Any, zeroed: bool | str = False) -> Any:
         raise ArgumentError("`tile.scratch` works only in the body of a `@tile.op`")
     if not isinstance(zeroed, bool) and not (isinstance(zeroed, str) and zeroed == "once"):
         raise ArgumentError(f'`zeroed` must be True, False or "once", not {zeroed!r}')
+    if zeroed == "once" and scope.loan:
+        return scope.loan.take(scope.leader, shape, dtype)
     return allocate(scope.leader, shape, dtype, zeroed=bool(zeroed))

@@ -5,21 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tilec.errors import ArgumentError
 from tilec.runtime.arrays import Array
 from tilec.runtime.driver import Function
+from tilec.runtime.executable import Executable
 from tilec.targets.target import target_named
-
-if TYPE_CHECKING:
-    from tilec.compiler import Compiled
 
 MAX_PROCESSORS = 1024
 
 
 class Simulation:
     """A simulated device. `counters` tells what its launches have done so far."""
+
+    takes_binary = False
 
     def __init__(self, target: str, seed: int, processors: int) -> None:
         from tilec.sim.device import Device
@@ -32,10 +32,10 @@ class Simulation:
     def counters(self) -> Any:
         return self._device.counters
 
-    def load(self, compiled: Compiled) -> Function:
-        plan = compiled.plan
+    def load(self, code: Executable) -> Function:
+        plan = code.plan
         resident = max(1, self.processors // plan.cluster)
-        return Function(self._device.load(compiled.asm), plan.threads, plan.shared_bytes, resident)
+        return Function(self._device.load(code.asm), plan.threads, plan.shared_bytes, resident)
 
     def encode_tensor_map(
         self,

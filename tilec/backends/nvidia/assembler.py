@@ -3,31 +3,16 @@
 from __future__ import annotations
 
 import re
-import shutil
 import subprocess
 import tempfile
-from functools import cache
 from pathlib import Path
 
 from tilec.backends.assembly import Assembly
 from tilec.errors import DeviceError, InternalError
 from tilec.targets.target import Target
+from tilec.targets.toolchain import INSTALL_PTXAS, find_ptxas
 
-_INSTALL = "install it with `pip install nvidia-cuda-nvcc`, or put a CUDA toolkit on PATH"
 _QUOTED_LINES = 5
-
-
-@cache
-def find_ptxas() -> str:
-    try:
-        from cuda.pathfinder import find_nvidia_binary_utility
-    except ImportError as error:
-        raise DeviceError(f"ptxas cannot be found: run `pip install -U cuda-pathfinder` ({error})") from error
-    nvcc = find_nvidia_binary_utility("nvcc")  # ptxas lies beside it; only recent pathfinders know ptxas by name
-    path = (nvcc and shutil.which("ptxas", path=Path(nvcc).parent)) or shutil.which("ptxas")
-    if path is None:
-        raise DeviceError(f"ptxas, NVIDIA's assembler, was not found: {_INSTALL}")
-    return path
 
 
 def assemble(ptx: str, target: Target) -> Assembly:
@@ -37,7 +22,7 @@ def assemble(ptx: str, target: Target) -> Assembly:
         try:
             done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
         except OSError as error:
-            raise DeviceError(f"ptxas could not be run ({error}): {_INSTALL}") from error
+            raise DeviceError(f"ptxas could not be run ({error}): {INSTALL_PTXAS}") from error
         log = done.stdout + done.stderr
         if done.returncode < 0:
             raise DeviceError(f"ptxas was ended by signal {-done.returncode}\n{log}")
