@@ -5,17 +5,22 @@ compile:TARGET   the same, and the kernel must also assemble for TARGET
 sim:TARGET       the code emitted for TARGET, on the simulator
 cuda             on the GPU, through PyTorch tensors with the same strides and alignment
 cuda:sm_80       the same, running sm_80 PTX even on a later chip
+hip              on an AMD GPU, through the tensors of PyTorch's ROCm build
+
+With no --engine, the conformance cases and the fuzzer also run on AMD's simulated chips: a sample, or all with --long.
 """
 
 import dataclasses
 import functools
 import os
 import tempfile
+import zlib
 
 import numpy as np
 import pytest
 
 DEFAULT_ENGINES = ["interpreter", "sim:sm_90a", "cuda"]
+AMD_ENGINES, AMD_FOLDERS, AMD_SAMPLE = ["sim:gfx942", "sim:gfx950"], ("conformance", "fuzz"), 24  # one case in so many
 
 
 def pytest_addoption(parser):
@@ -26,7 +31,7 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     config.addinivalue_line("markers", "long: a sweep or a slow check, which runs only with --long")
     for engine in config.getoption("--engine") or ():
-        if engine not in ("interpreter", "cuda", "cuda:sm_80") and not engine.startswith(("compile:", "sim:")):
+        if engine not in ("interpreter", "cuda", "cuda:sm_80", "hip") and not engine.startswith(("compile:", "sim:")):
             raise pytest.UsageError(f"unknown engine {engine!r}\n{__doc__}")
     if not hasattr(config, "workerinput"):  # xdist's workers inherit the run's cache
         folder = tempfile.TemporaryDirectory(prefix="tilec-tests-", ignore_cleanup_errors=True)
@@ -35,6 +40,10 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(config, items):
+    for item in () if config.getoption("--engine") else items:
+        on_amd = hasattr(item, "callspec") and item.callspec.params.get("engine") in AMD_ENGINES
+        if on_amd and zlib.crc32(item.name.encode()) % AMD_SAMPLE:
+            item.add_marker("long")
     if not config.getoption("--long"):
         config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("long")])
         items[:] = [item for item in items if not item.get_closest_marker("long")]
@@ -42,7 +51,8 @@ def pytest_collection_modifyitems(config, items):
 
 def pytest_generate_tests(metafunc):
     if "engine" in metafunc.fixturenames:
-        metafunc.parametrize("engine", metafunc.config.getoption("--engine") or DEFAULT_ENGINES)
+        defaults = DEFAULT_ENGINES + AMD_ENGINES * (metafunc.definition.path.parent.name in AMD_FOLDERS)
+        metafunc.parametrize("engine", metafunc.config.getoption("--engine") or defaults)
 
 
 @pytest.fixture
@@ -74,18 +84,26 @@ def gpu():
 
 
 @pytest.fixture
+def amd_gpu():
+    torch = pytest.importorskip("torch")
+    if not (torch.version.hip and torch.cuda.is_available()):
+        pytest.skip("needs an AMD GPU and PyTorch's ROCm build")
+    return torch
+
+
+@pytest.fixture
 def run(engine, request, monkeypatch):
     """`run(kernel, *arguments, **constants)` launches, leaving results in the NumPy arrays."""
     from tilec import tile
     from tilec.runtime import cuda
 
     kind, _, target = engine.partition(":")
-    torch = request.getfixturevalue("gpu") if kind == "cuda" else None
+    torch = request.getfixturevalue("gpu" if kind == "cuda" else "amd_gpu") if kind in ("cuda", "hip") else None
     if kind == "cuda" and target:
         monkeypatch.setattr(cuda, "cuda_driver", portable_driver)
 
     def launch(kernel, *arguments, **constants):
-        if kind == "cuda":
+        if torch:
             return launch_on_gpu(torch, kernel, arguments, constants)
         arguments = [placed(argument, lambda array: array) for argument in arguments]
         if kind == "sim":

@@ -49,6 +49,11 @@ class Place:
             tests.append(varying[access.mask] if access.mask.shape else self.frame.scalar(access.mask))
         return address, offset, all_of(emit, tests)
 
+    def tests_of_fixed_axes(self) -> list[Reg]:
+        """Whether the place is inside the tensor, on each axis where it has one scalar index."""
+        fixed = [axis for axis in self.firsts if self.access.runs[axis] is None]
+        return [test for axis in fixed for test in self._inside(axis, self.firsts[axis], 0)]
+
     def remaining(self, at: Coordinates, most: int) -> Reg:
         """How many elements, up to `most`, are touched along the unit axis from one that is."""
         emit, unit = self.emit, tensor_type(self.access).unit_axis

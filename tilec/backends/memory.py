@@ -30,7 +30,7 @@ def _pieces(frame: KernelFrame, op: ops.Access, layout: Layout | None) -> Iterat
 
 
 @lowers(ops.Load)
-def _load(frame: KernelFrame, op: ops.Load) -> None:
+def load(frame: KernelFrame, op: ops.Load) -> None:
     emit, layout, dtype = frame.emit, op.result.layout, op.result.dtype
     zero = emit.bitcast(emit.constant(0, u8), dtype) if dtype.name == "e8m0" else emit.constant(0, dtype)
     if op.fill:

@@ -58,7 +58,8 @@ def again(build: Builder, recipe: list[Op], renamed: dict[Value, Value]) -> None
 
 def next_trip(build: Builder, loop: For) -> Value:
     """The last trip is its own successor, so that nothing is loaded for a trip that the loop does not have."""
-    return build.apply("min", build.apply("add", loop.body.args[0], 1), build.apply("sub", loop.count, 1))
+    last = build.apply("max", build.apply("sub", loop.count, 1), 0)
+    return build.apply("min", build.apply("add", loop.body.args[0], 1), last)
 
 
 def if_it_runs(loop: For, build: Builder, make: Callable[[], Sequence[Value]]) -> Sequence[Value]:
@@ -99,6 +100,10 @@ def _rotate(loop: For, chosen: dict[Load, list[Op]], build: Builder) -> Sequence
         if at + 1 == len(ops) or not isinstance(ops[at + 1], Stage | Write):  # tiles go to LDS together
             for load in (load for load in chosen if last[load] <= at):
                 again(inner, chosen[load], later)
+    for load in chosen:
+        twin = later[load.result].producer
+        assert isinstance(twin, Load)
+        twin.early = True
     held = {load.result: Value(load.result.type, None, load.result.layout) for load in chosen}
     substitute(body, held)
     body.args += held.values()

@@ -42,6 +42,7 @@ def stagger_waves(kernel: Kernel, context: Context) -> bool:
         context.note("schedule", text, loop.location, kind="ping-pong")
         if not stages:
             return _stagger(loop, build, kernel.warps)
+        context.note("load", "tiles go through registers into 2 slots of LDS", loop.location, stages=2)
         ring = Builder(rings, loop.location)(Ring(RingType(tuple(stage.type for stage in stages)), depth=2))
         return if_it_runs(loop, build, lambda: _through_registers(loop, stages, ring, build, kernel.warps))
 

@@ -92,6 +92,13 @@ def on_floats(emit: AmdCore, kind: str, args: list[Reg]) -> Reg:
     return (F32_FUNCTIONS if dtype is f32 else F64_FUNCTIONS)[kind](*(Term(emit, arg) for arg in args)).reg
 
 
+def on_pairs(emit: AmdCore, kind: str, left: list[Reg], right: list[Reg]) -> list[Reg]:
+    """An addition, subtraction or multiplication of two f32 or f16 at once."""
+    dtype, second = left[0].dtype, emit.vector(right).split()[-1]
+    opcode = _OPCODES[kind if dtype is f32 else f"{kind}_rounded"]
+    return emit.elements(emit.numbered(f"{opcode} {emit.vector(left)}, {second}"), dtype, 2)
+
+
 def _on_halves(emit: AmdCore, kind: str, args: list[Reg]) -> Reg:
     """An f32 has enough spare bits that rounding twice gives what rounding once would."""
     dtype = args[0].dtype

@@ -9,16 +9,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tilec.backends.addressing import Place
-from tilec.backends.amd.emitter_memory import OUTSIDE
+from tilec.backends.amd.boxes import Box, is_plain_box
 from tilec.backends.amd.frame import AmdFrame, lowers_to_amd
 from tilec.backends.amd.lds import LdsTile
 from tilec.backends.amd.rings import WAVE_BYTES
 from tilec.backends.emitter import Reg
-from tilec.backends.shared_tiles import Coordinates, all_of, moved
-from tilec.dtypes import i32, u32
+from tilec.backends.shared_tiles import Coordinates, moved
 from tilec.ir.ops import Copy, Gather
-from tilec.passes.places import VECTOR_BYTES, tensor_op
-from tilec.plan import Expr
+from tilec.passes.places import VECTOR_BYTES
 
 
 def _rounds(frame: AmdFrame, tile: LdsTile) -> Iterator[tuple[list[Reg], Coordinates, Reg, Reg | None]]:
@@ -48,58 +46,16 @@ def _rounds(frame: AmdFrame, tile: LdsTile) -> Iterator[tuple[list[Reg], Coordin
 @lowers_to_amd(Gather)
 @lowers_to_amd(Copy)
 def _copy(frame: AmdFrame, op: Copy) -> None:
-    emit, tile, facts = frame.emit, frame.shared_tile(op.field), frame.facts
-    running = [axis for axis, run in enumerate(op.runs) if run is not None]
-    sizes = tensor_op(op).sizes
-    if not isinstance(op, Gather) and all(
-        op.steps[axis] == 1 and facts.range(op.starts[axis])[0] >= 0 and facts.fits(sizes[axis]) for axis in running
-    ):
-        _copy_box(frame, op, tile)
-        return
+    emit, tile = frame.emit, frame.shared_tile(op.field)
+    box = Box(frame, op, tile.type.padded) if is_plain_box(op, frame.facts) else None
     inner, farthest = tile.type.inner, [size + WAVE_BYTES * frame.warps for size in tile.type.padded]
     for origin, at, target, when in _rounds(frame, tile):
+        if box:
+            emit.load_to_shared(box.buffer, box.offset(origin, at), target, when)
+            continue
         if isinstance(op, Gather):
             frame.call(op.row, [emit.apply("add", origin[1 - inner], at[1 - inner])])
         place = Place(frame, op.for_last_row() if isinstance(op, Gather) else op, origin, farthest)
-        address, constant, touched = place.at(at, {})
-        found = emit.in_buffer(address)
+        found = emit.buffered(*place.at(at, {}))
         assert found is not None
-        emit.load_to_shared(
-            emit.buffer(found[0]), emit.masked(emit.apply("add", found[1], constant), touched), target, when
-        )
-
-
-def _copy_box(frame: AmdFrame, op: Copy, tile: LdsTile) -> None:
-    """The buffer starts at the box's corner and ends with its last row, so lanes' offsets never change."""
-    emit, inner, itemsize, tensor = frame.emit, tile.type.inner, tile.type.dtype.bytes, tensor_op(op)
-    zero = emit.constant(0, i32)
-    corner, _, inside = Place(frame, op, [zero, zero], [0, 0]).at((0, 0), {})
-    found = emit.in_buffer(corner)
-    assert found is not None
-    base = emit.apply("add", found[0], emit.convert(emit.bitcast(emit.scalar(found[1]), u32), found[0].dtype))
-
-    def extent(run: int) -> Reg:
-        """It is at least 1 if the corner is inside."""
-        axis, live = op.runs.index(run), op.lives[run]
-        size, start = (emit.convert(frame.scalar(value), i32) for value in (tensor.sizes[axis], op.starts[axis]))
-        return emit.apply("min", emit.apply("sub", size, start), frame.scalar(live) if live else op.shape[run])
-
-    outer = op.runs.index(1 - inner)
-    stride = emit.apply(
-        "mul", emit.convert(frame.parameter(Expr("stride", detail=(tensor.name, outer))), i32), itemsize
-    )
-    length = emit.apply(
-        "add",
-        emit.apply("mul", emit.apply("sub", extent(1 - inner), 1), stride),
-        emit.apply("mul", extent(inner), itemsize),
-    )
-    buffer = emit.buffer(base, emit.scalar(emit.apply("select", inside, length, 0)))
-    for origin, at, target, when in _rounds(frame, tile):
-        row, column = (emit.apply("add", origin[axis], at[axis]) for axis in (1 - inner, inner))
-        # A row that the tensor could never have might wrap round to an offset inside the buffer.
-        possible = all_of(emit, [emit.apply("lt", row, emit.convert(frame.scalar(tensor.sizes[outer]), i32))])
-        offset = emit.masked(
-            emit.apply("add", emit.apply("mul", row, stride), emit.apply("mul", column, itemsize)), possible
-        )
-        beyond = emit.apply("select", emit.apply("lt", column, extent(inner)), zero, OUTSIDE)
-        emit.load_to_shared(buffer, emit.apply("or", offset, beyond), target, when)
+        emit.load_to_shared(*found, target, when)

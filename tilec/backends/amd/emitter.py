@@ -17,6 +17,7 @@ from tilec.errors import InternalError
 from tilec.targets.target import Target
 
 _UNFOLDED = ("fma", "native_exp2", "native_log2")
+_ALL_BUT_LOADS_AND_MFMAS = 0x786  # vector, scalar, LDS and transcendental instructions
 _DPP_FOR_XOR = {1: 0xB1, 2: 0x4E, 3: 0x1B, 7: 0x141, 8: 0x128, 15: 0x140}  # quad_perm, mirrors and row_ror:8
 
 
@@ -109,6 +110,10 @@ class AmdEmitter(AmdMemory):
     def pin_order(self) -> None:
         """LLVM moves no instruction across this."""
         self.effect(self.call("void", "amdgcn.sched.barrier", "i32 0"))
+
+    def keep_loads_here(self) -> None:
+        """Only loads from tensors and MFMAs may not cross this. LLVM would sink the one below the other."""
+        self.effect(self.call("void", "amdgcn.sched.barrier", f"i32 {_ALL_BUT_LOADS_AND_MFMAS}"))
 
     def set_priority(self, level: int) -> None:
         self.effect(self.call("void", "amdgcn.s.setprio", f"i16 {level}"))

@@ -81,11 +81,15 @@ class AmdMemory(AmdCore):
     def masked(self, offset: Reg, when: Reg | None) -> Reg:
         return offset if when is None else self.apply("select", when, offset, OUTSIDE)
 
-    def _buffered(self, address: Reg, offset: int, when: Reg | None) -> list[str] | None:
+    def buffered(self, address: Reg, offset: int, when: Reg | None) -> tuple[str, Reg] | None:
+        """The buffer and the masked offset for an address, if it is in a compact tensor."""
         found = self.in_buffer(address)
-        if found is None:
-            return None
-        return [self.buffer(found[0]), typed(self.masked(self.apply("add", found[1], offset), when)), "i32 0", "i32 0"]
+        return found and (self.buffer(found[0]), self.masked(self.apply("add", found[1], offset), when))
+
+    def load_buffer(self, buffer: str, offset: Reg, dtype: DType, count: int) -> list[Reg]:
+        type_, suffix = self._access(dtype, count)
+        call = self.call(type_, f"amdgcn.raw.ptr.buffer.load.{suffix}", buffer, typed(offset), "i32 0", "i32 0")
+        return self._received(self.instruction(call), dtype, count)
 
     def _global(self, address: Reg, offset: int) -> str:
         pointer = "ptr addrspace(1) " + self.numbered(f"inttoptr {typed(address)} to ptr addrspace(1)")
@@ -101,14 +105,13 @@ class AmdMemory(AmdCore):
         self, address: Reg, offset: int, fill: Sequence[Reg], when: Reg | None = None, read_only: bool = False
     ) -> list[Reg]:
         dtype, count, address = fill[0].dtype, len(fill), self.current(address)
-        fill, (type_, suffix) = [self.current(value) for value in fill], self._access(dtype, count)
+        fill, (type_, _) = [self.current(value) for value in fill], self._access(dtype, count)
         if when is not None and when.constant == 0:
             return fill
         size = dtype.bytes * count
         scalar = read_only and size >= 4 and not self.varies(address) and not (when and self.varies(when))
-        if not scalar and (operands := self._buffered(address, offset, when)):
-            loaded = self.instruction(self.call(type_, f"amdgcn.raw.ptr.buffer.load.{suffix}", *operands))
-            values = self._received(loaded, dtype, count)
+        if not scalar and (found := self.buffered(address, offset, when)):
+            values = self.load_buffer(*found, dtype, count)
             zeros = all(value.constant is not None and not constant_bits(value) for value in fill)
             return (
                 values if zeros or when is None else [self.apply("select", when, *pair) for pair in zip(values, fill)]
@@ -120,8 +123,9 @@ class AmdMemory(AmdCore):
         if when is not None and when.constant == 0:
             return
         address, (_, suffix) = self.current(address), self._access(values[0].dtype, len(values))
-        if operands := self._buffered(address, offset, when):
-            self.effect(self.call("void", f"amdgcn.raw.ptr.buffer.store.{suffix}", self._moved(values), *operands))
+        if found := self.buffered(address, offset, when):
+            operands = self._moved(values), found[0], typed(found[1]), "i32 0", "i32 0"
+            self.effect(self.call("void", f"amdgcn.raw.ptr.buffer.store.{suffix}", *operands))
         else:
             size = values[0].dtype.bytes * len(values)
             self.only(when, f"store {self._moved(values)}, {self._global(address, offset)}, align {size}")

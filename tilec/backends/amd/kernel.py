@@ -10,13 +10,15 @@ import tilec.backends.amd.mfma
 import tilec.backends.decoding
 import tilec.backends.lanes
 import tilec.backends.memory  # noqa: F401
+from tilec.backends.amd.arithmetic import on_pairs
 from tilec.backends.amd.emitter import AmdEmitter
 from tilec.backends.amd.frame import AmdFrame, lowers_to_amd
 from tilec.backends.amd.lds import choose_swizzles
 from tilec.backends.amd.rings import count_in_flight
 from tilec.backends.amd.text import entry_name
 from tilec.backends.emitter import Reg
-from tilec.dtypes import i32
+from tilec.backends.frame import LOWERINGS
+from tilec.dtypes import f16, f32, i32
 from tilec.ir import ops
 from tilec.ir.core import Kernel
 from tilec.ir.host import host_expression
@@ -65,6 +67,17 @@ def _launch(frame: AmdFrame, op: ops.Launch) -> None:
     for arg, value in zip(op.body.args, (emit.block(), emit.blocks(), emit.constant(0, i32)), strict=True):
         frame[arg] = [value]
     frame.run(op.body)
+
+
+@lowers_to_amd(ops.Elementwise)
+def _elementwise(frame: AmdFrame, op: ops.Elementwise) -> None:
+    """One instruction adds or multiplies two neighbouring floats."""
+    held = [frame[arg] for arg in op.args]
+    if op.kind not in ("add", "sub", "mul") or op.result.dtype not in (f16, f32) or len(held[0]) % 2:
+        LOWERINGS[ops.Elementwise](frame, op)
+        return
+    pairs = (on_pairs(frame.emit, op.kind, *(each[at : at + 2] for each in held)) for at in range(0, len(held[0]), 2))
+    frame[op.result] = [value for pair in pairs for value in pair]
 
 
 @lowers_to_amd(ops.Print)

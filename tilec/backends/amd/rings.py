@@ -48,7 +48,9 @@ def _enter(frame: AmdFrame, op: PutEnter | GetEnter, bracket: str) -> None:
     *offsets, size = field_offsets(ring)
     for field, offset in zip(op.results, offsets):
         frame[field] = [emit.apply("add", cursor, offset)]
-    if ring.depth > 1:
+    if ring.depth == 2:
+        emit.assign([cursor], [emit.apply("xor", cursor, ring.offset ^ ring.offset + size)])
+    elif ring.depth > 2:
         wraps = emit.apply("eq", cursor, ring.offset + (ring.depth - 1) * size)
         following = emit.apply("select", wraps, ring.offset, emit.apply("add", cursor, size))
         emit.assign([cursor], [following])
