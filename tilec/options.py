@@ -8,7 +8,7 @@ from typing import Any
 from tilec.errors import ArgumentError
 
 SCHEDULES = ("source", "solved", "wide")
-LARGEST = {"stages": 64, "warps": 32, "cluster": 8}
+LARGEST = {"stages": 64, "warps": 32, "cluster": 8, "tie": 64}
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Options:
     cluster: int | None = None  # blocks that share loads
     schedule: str | None = None  # one of SCHEDULES
     fast_accumulate: bool = False
+    tie: int | None = None  # which of the orders that the scheduler passed over to take instead
 
     def __post_init__(self) -> None:
         for name, largest in LARGEST.items():

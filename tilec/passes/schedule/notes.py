@@ -30,6 +30,7 @@ class Figures:
     vector_factor: float
     tile_registers: int
     wide_interval: int | None
+    ties: int  # other orders, which the option `tie` picks among
 
 
 def _rank(op: Op) -> int:

@@ -83,10 +83,14 @@ def solved_order(
         raise Declined("no schedule fits the registers" if solution.proved else "the solver's budget ran out")
     found = [tidied(problem, timing.order) for timing in solution.timings]
     ties = dict.fromkeys([*(tidied(problem, uninterrupted(problem, order)) for order in found), *found])
-    order = _best(problems, list(filter(fits, ties)) or [source], TIE_GAIN)
-    order = _best(problems, [source, order], GAIN)
-    if order is not source:
-        order = _best(problems, [order, *_with_turns(problem, order)], TURN_GAIN)
+    fitting = list(filter(fits, ties))
+    order = _best(problems, [source, _best(problems, fitting or [source], TIE_GAIN)], GAIN)
+    turns = list(_with_turns(problem, order)) if order is not source else []
+    order = _best(problems, [order, *turns], TURN_GAIN)
+    # The model cannot tell these from its choice, so they are left to the tuner.
+    others = [o for o in (*fitting, *turns) if o not in (order, source) and not any(order_faults(problem, o))]
+    if context.options.tie and context.options.tie <= len(others):
+        order = others[context.options.tie - 1]
     faults = [fault for timing in solution.timings for fault in timing_faults(problem, timing)]
     if faults := faults + list(order_faults(problem, order)):
         raise InternalError(f"{body.loop.location}: the checker rejects the loop's schedule: {faults[0]}")
@@ -101,6 +105,7 @@ def solved_order(
         vector_factor=VECTOR_FACTORS[1],
         tile_registers=peak_registers(problem, order),
         wide_interval=wide_interval(problem, bound, interval) if context.options.schedule == "wide" else None,
+        ties=len(others),
     )
     note_solved(context, body, order, figures, play(nominal, order), kernel.warps // 4, is_source=order is source)
     return None if order is source else order

@@ -1,0 +1,1 @@
+"""The tuner, and the file of its results that launches consult."""
