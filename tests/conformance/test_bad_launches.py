@@ -86,7 +86,7 @@ def test_require_is_checked_on_every_launch(run):
 
 
 def test_an_output_must_be_writable(run, engine):
-    if engine.startswith("cuda"):
+    if engine.startswith(("cuda", "hip")):
         pytest.skip("PyTorch has no read-only tensors")
     result = poisoned((3, 4))
     result.flags.writeable = False

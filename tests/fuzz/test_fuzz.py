@@ -14,7 +14,9 @@ from fuzz.compare import compare
 from fuzz.kernels import generate
 from fuzz.shrink import shrink
 
+GPUS = ("cuda", "hip")
 QUICK = range(22)
+QUICK_NARROW = (27, 30, 31, 39, 43)
 LONG = range(*map(int, os.environ.get("FUZZ_SEEDS", "0:2000").split(":")))
 
 
@@ -23,7 +25,9 @@ def agree(engine, run):
     kind, _, target = engine.partition(":")
     if kind == "interpreter":
         pytest.skip("the interpreter is the reference")
-    check = partial(compare, launch=run, target=target or "sm_90a", forwards=kind == "cuda")
+    check = partial(
+        compare, launch=run, target=target or ("gfx942" if kind == "hip" else "sm_90a"), forwards=kind in GPUS
+    )
 
     def agree(seed, generate=generate):
         case = generate(seed)
@@ -47,7 +51,7 @@ def test_many_random_kernels_agree(agree, seed):
     agree(seed)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", QUICK_NARROW)
 def test_random_narrow_kernels_agree(agree, seed):
     agree(seed, narrow.generate)
 

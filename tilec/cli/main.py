@@ -13,7 +13,7 @@ import typer
 
 from tilec.cli import request
 from tilec.errors import ArgumentError, DeviceError, Error, InternalError
-from tilec.runtime import cuda
+from tilec.runtime import cuda, hip
 from tilec.runtime.op import CompiledOp
 from tilec.targets.target import TARGETS, target_named
 
@@ -46,7 +46,7 @@ Transposed = Annotated[list[str] | None, _words("--transposed", "TENSOR", "Store
 Pins = Annotated[list[str] | None, _words("--option", "NAME=VALUE", "Pin stages, warps, cluster or schedule.")]
 TargetName = Annotated[str, typer.Option("--target", help=f"One of {', '.join(TARGETS)}.")]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write here, and not to standard output.")]
-EMIT_HELP = "ptx, cubin, or the name of a stage for its IR."
+EMIT_HELP = "ptx or amdgcn, cubin or hsaco, or the name of a stage for its IR."
 
 
 def command(name: str) -> Callable[[Callable[..., None]], Any]:
@@ -85,7 +85,7 @@ def compile_(
     transposed: Transposed = None,
     pins: Pins = None,
     target: TargetName = "sm_90a",
-    emit: Annotated[str, typer.Option(help=EMIT_HELP)] = "ptx",
+    emit: Annotated[str | None, typer.Option(help=f"{EMIT_HELP} The default is the assembly.")] = None,
     output: Output = None,
 ) -> None:
     """Compile a kernel to PTX, a cubin, or any stage's IR. No GPU is needed."""
@@ -119,7 +119,7 @@ def opt(
     after: Annotated[str | None, _words("--after", "STAGE", "The text is this stage's IR: carry on from it.")] = None,
     pins: Pins = None,
     target: TargetName = "sm_90a",
-    emit: Annotated[str | None, typer.Option(help=f"With --after: {EMIT_HELP} The default is ptx.")] = None,
+    emit: Annotated[str | None, typer.Option(help=f"With --after: {EMIT_HELP} The default is the assembly.")] = None,
     output: Output = None,
 ) -> None:
     """Verify IR text, run passes on it, or carry on to PTX from an edited stage."""
@@ -138,7 +138,7 @@ def opt(
     kernel = parse_kernel(data.decode(errors="replace"), "<stdin>" if file == "-" else file)
     chip, options = target_named(target), request.options_from(pins or ())
     if after:
-        _write(_product(compile_kernel(kernel, chip, options, after=after), emit or "ptx"), output)
+        _write(_product(compile_kernel(kernel, chip, options, after=after), emit), output)
         return
     context = Context(chip, options)
     for name in passes or ():
@@ -158,6 +158,7 @@ def info() -> None:
         "python": platform.python_version,
         "ptxas": find_ptxas,
         "gpus": _gpus,
+        "amd gpus": _amd_gpus,
         "targets": lambda: ", ".join(TARGETS),
         "stages": lambda: ", ".join([FIRST_STAGE, *PASSES]),
     }
@@ -176,6 +177,11 @@ def _gpus() -> str:
         for d in drivers
     ]
     return ("\n" + " " * 9).join(lines) or "none"
+
+
+def _amd_gpus() -> str:
+    drivers = [hip.hip_driver(ordinal) for ordinal in range(hip.device_count())]
+    return ("\n" + " " * 9).join(f"{d.name}: {d.processors} CUs, target {d.target.name}" for d in drivers) or "none"
 
 
 def _compiled(
@@ -206,12 +212,14 @@ def _check_choice(flag: str, choice: str | None, choices: list) -> None:
         raise ArgumentError(f"{flag} takes one of {', '.join(filter(None, choices))}, not {choice!r}")
 
 
-def _product(compiled: Any, emit: str) -> str | bytes:
-    if emit == "cubin":
-        return _only_kernel(compiled, "--emit cubin").binary
-    if emit == "ptx":
+def _product(compiled: Any, emit: str | None) -> str | bytes:
+    amd = TARGETS[getattr(compiled.target, "name", compiled.target)].vendor == "amd"
+    text, binary = ("amdgcn", "hsaco") if amd else ("ptx", "cubin")
+    if emit == binary:
+        return _only_kernel(compiled, f"--emit {binary}").binary
+    if emit in (text, None):
         return compiled.asm
-    _check_choice("--emit", emit, ["ptx", "cubin", *compiled.stages])
+    _check_choice("--emit", emit, [text, binary, *compiled.stages])
     return compiled.stages[emit]
 
 
@@ -219,6 +227,6 @@ def _write(product: str | bytes, output: Path | None) -> None:
     if output:
         output.write_bytes(product if isinstance(product, bytes) else product.encode())
     elif isinstance(product, bytes):
-        raise ArgumentError("a cubin is binary: give it a file with --output")
+        raise ArgumentError("a cubin or hsaco is binary: give it a file with --output")
     else:
         print(product.rstrip("\n"))
