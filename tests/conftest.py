@@ -36,7 +36,7 @@ def pytest_configure(config):
     if not hasattr(config, "workerinput"):  # xdist's workers inherit the run's cache
         folder = tempfile.TemporaryDirectory(prefix="tilec-tests-", ignore_cleanup_errors=True)
         config.add_cleanup(folder.cleanup)
-        os.environ.update(TILEC_CACHE=folder.name, TILEC_CACHE_MB="", TILEC_NO_COMPILE="")
+        os.environ.update(TILEC_CACHE=folder.name, TILEC_CACHE_MB="", TILEC_NO_COMPILE="", TILEC_TUNING="off")
 
 
 def pytest_collection_modifyitems(config, items):

@@ -24,6 +24,7 @@ DEFAULT_MEGABYTES = 1024
 _PACKAGE = Path(__file__).parents[1]
 # These act only through the IR, which is in the key, or come after the compiler.
 _NOT_THE_COMPILER = {"__pycache__", "cli", "frontend", "interpreter", "language", "ops", "report", "runtime", "sim"}
+_NOT_THE_COMPILER |= {"bench", "tuning"}
 _FORMAT = "runtime/executable.py"
 
 
@@ -61,16 +62,30 @@ def _digest(digits: int, *parts: object) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:digits]
 
 
+def _name(kernel: Kernel, target: Target, options: Options, assembled: bool) -> str:
+    # The IR holds the source, the helpers, the constants, the captured values and the specialisation.
+    request = _digest(32, print_kernel(kernel), target, options, assembled)
+    return f"{request}-{_digest(16, _first_compiler_digest(), toolchain_versions(target.vendor))}"
+
+
+def keep_compiled(kernel: Kernel, target: Target, options: Options, assembled: bool, executable: Executable) -> None:
+    if (store := _store()) and _compiler_digest() == _first_compiler_digest():
+        with store.locked(name := _name(kernel, target, options, assembled)):
+            store.write(name, executable.to_bytes())
+
+
+def compiling_is_forbidden() -> bool:
+    return os.environ.get("TILEC_NO_COMPILE", "") not in ("", "0")
+
+
 def find_or_compile(kernel: Kernel, target: Target, options: Options, assembled: bool, why: str) -> Executable:
     """The code for the front end's IR. `why` tells why this process does not hold it already."""
     subject, store = f"{kernel.name} ({kernel.location}) for {target.name}", _store()
-    # The IR holds the source, the helpers, the constants, the captured values and the specialisation.
-    request = _digest(32, print_kernel(kernel), target, options, assembled) if store else ""
-    name = f"{request}-{_digest(16, _first_compiler_digest(), toolchain_versions(target.vendor))}" if store else ""
+    name = _name(kernel, target, options, assembled) if store else ""
     if store and (data := store.read(name)):
         log.debug("loaded %s from the cache: %s", subject, why)
         return Executable.from_bytes(data)
-    if os.environ.get("TILEC_NO_COMPILE", "") not in ("", "0"):
+    if compiling_is_forbidden():
         cause = f"`{kernel.name}` must be compiled for {target.name}, which TILEC_NO_COMPILE forbids"
         hint = "Fill the cache first, with such a call or with `.precompile`, while that variable is unset."
         raise CompileError(f"{cause}: {why}, and {_absence(store, name)}", kernel.location, hint)

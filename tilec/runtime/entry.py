@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import functools
+import weakref
 from collections.abc import Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from tilec.targets.target import Target
 
 if TYPE_CHECKING:
     from tilec.compiler import Compiled
+    from tilec.tuning.results import Tuning
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,9 @@ class Compilation:
     target: Target
     kernels: list[Compiled]
     assembled: bool | None = None  # set to fill the disk cache and not `kernels`: whether the driver takes a binary
+    requests: list[tuple] | None = (
+        None  # if set, it gets each launch's variant, options and leaves, and none is compiled
+    )
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,24 @@ class Scope:
 
 
 current_scope: ContextVar[Scope | None] = ContextVar("scope", default=None)
+
+
+class Memo(dict):
+    """What is remembered of earlier calls, until `forget_launches`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        _memos[id(self)] = self
+
+
+_memos: weakref.WeakValueDictionary[int, Memo] = weakref.WeakValueDictionary()
+
+
+def forget_launches() -> None:
+    """Makes each kernel's and op's next call look again for what the tuner chose."""
+    for reference in _memos.valuerefs():
+        if memo := reference():
+            memo.clear()
 
 
 class Entry:
@@ -69,6 +92,23 @@ class Entry:
         pinned = copy.copy(self)
         pinned.options = self.options.pin(**choices)
         return pinned
+
+    def autotune(self, /, *args: Any, **keywords: Any) -> Tuning:
+        """Times the candidates on copies of the arguments, keeps the best on disk, and then makes the call once.
+
+        Besides constants, it takes `budget` (seconds), `force`, `vary`, `tolerance`, `workers`, `progress` and `clock`.
+        """
+        from tilec.tuning.autotune import autotune
+
+        return autotune(self, args, keywords)
+
+    def trace(self, args: tuple, keywords: dict[str, Any], compilation: Compilation) -> None:
+        """Gives the launches of a call to a compilation, and runs none."""
+        token = current_scope.set(Scope(Options(), None, compilation))
+        try:
+            self(*args, **keywords)  # type: ignore[operator]
+        finally:
+            current_scope.reset(token)
 
     def _options_in(self, scope: Scope | None) -> Options:
         """An op's pins reach what it launches, unless that has its own."""

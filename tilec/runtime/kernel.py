@@ -16,13 +16,14 @@ from tilec.runtime.arguments import arrange, bind_constants, bind_sizes, check_m
 from tilec.runtime.arrays import HOST, Array
 from tilec.runtime.driver import Driver
 from tilec.runtime.elements import in_words, opened
-from tilec.runtime.entry import Compilation, Entry, current_scope
+from tilec.runtime.entry import Compilation, Entry, Memo, current_scope
 from tilec.runtime.gpus import gpu_driver
 from tilec.runtime.launcher import Launcher, Leaf, Leaves
 from tilec.runtime.overlap import Separation
 from tilec.runtime.simulation import current_simulation
 from tilec.runtime.variant import Requirement, Variant, why_new
 from tilec.targets.target import Target, target_named
+from tilec.tuning.lookup import tuned
 
 if TYPE_CHECKING:
     from tilec.compiler import Compiled
@@ -52,7 +53,7 @@ class Kernel(Entry):
         # Copies made by `with_options` share these.
         self._variants: dict[Specialisation, Variant] = {}
         self._launchers: dict[tuple[Variant, Driver, Options], Launcher] = {}
-        self._prepared: dict[tuple, Prepared] = {}
+        self._prepared: dict[tuple, Prepared] = Memo()
 
     def __call__(self, /, *args: Any, **keywords: Any) -> None:
         if len(args) != self._count:
@@ -100,6 +101,7 @@ class Kernel(Entry):
 
     def _compile(self, args: tuple, keywords: dict[str, Any], compilation: Compilation, options: Options) -> None:
         arrays, _, _ = self._read_tensors(args)
+        keywords, options = tuned(self, args, arrays, keywords, options, driver_of(compilation, arrays))
         constants = bind_constants(self.definition, keywords)
         sizes = bind_sizes(self.definition, arrays, constants)
         check_whole_elements(self.definition, arrays)
@@ -108,7 +110,9 @@ class Kernel(Entry):
         for requirement in variant.requirements:
             if all(leaf in leaves for leaf in requirement.leaves):
                 requirement.check(leaves)
-        if compilation.assembled is None:
+        if compilation.requests is not None:
+            compilation.requests.append((variant, options, leaves))
+        elif compilation.assembled is None:
             compilation.kernels.append(variant.compiled(compilation.target, options))
         else:
             variant.executable(compilation.target, options, compilation.assembled)
@@ -116,6 +120,7 @@ class Kernel(Entry):
     def _prepare(
         self, args: tuple, arrays: list[Array | None], keywords: dict[str, Any], driver: Driver | None, options: Options
     ) -> Prepared:
+        keywords, options = tuned(self, args, arrays, keywords, options, driver)
         constants = bind_constants(self.definition, keywords)
         sizes = bind_sizes(self.definition, arrays, constants)
         check_memory(self.definition, arrays)
@@ -193,6 +198,12 @@ def driver_for(arrays: Sequence[Array | None]) -> Driver | None:
                 return gpu_driver(array.device)
             break
     return current_simulation.get()
+
+
+def driver_of(compilation: Compilation, arrays: Sequence[Array | None]) -> Driver | None:
+    """The one whose tuning a compilation follows, if it is for the arguments' device."""
+    driver = driver_for(arrays)
+    return driver if driver and driver.target == compilation.target else None
 
 
 def choose_target(name: str | None, arrays: Sequence[Array | None]) -> Target:

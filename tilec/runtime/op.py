@@ -12,11 +12,15 @@ import numpy as np
 from tilec.errors import ArgumentError
 from tilec.explanation import Explanation
 from tilec.language.signature import Definition, Symbol, closure_values, define, dims_in, evaluate_size
+from tilec.language.specialisation import ALIGNMENT, constant_key
+from tilec.options import Options
 from tilec.runtime.arguments import arrange, bind_constants, bind_sizes, check_memory
+from tilec.runtime.arrays import Array
 from tilec.runtime.counters import Loan, Shelf
-from tilec.runtime.entry import Compilation, Entry, Scope, current_scope
+from tilec.runtime.entry import Compilation, Entry, Memo, Scope, current_scope
 from tilec.runtime.frameworks import allocate
-from tilec.runtime.kernel import choose_target, precompilation
+from tilec.runtime.kernel import PREPARED_KEPT, choose_target, driver_for, driver_of, precompilation
+from tilec.tuning.lookup import tuned
 
 if TYPE_CHECKING:
     from tilec.compiler import Compiled
@@ -56,6 +60,7 @@ class Op(Entry):
         super().__init__(definition)
         self._names = list(dict.fromkeys(_global_names(definition.function.__code__)))
         self._shelf: Shelf = {}
+        self._choices: dict[tuple, tuple[dict[str, Any], Options]] = Memo()
 
     def __call__(self, /, *args: Any, **keywords: Any) -> None:
         scope = current_scope.get()
@@ -75,7 +80,7 @@ class Op(Entry):
 
     def _run(self, args: tuple, keywords: dict[str, Any], compilation: Compilation | None) -> None:
         arrays, leader, _ = self._read_tensors(args)
-        constants = bind_constants(self.definition, keywords)
+        constants, options = self._choose(args, arrays, keywords, compilation)
         sizes = bind_sizes(self.definition, arrays, constants)
         if not compilation:
             check_memory(self.definition, arrays)
@@ -86,13 +91,30 @@ class Op(Entry):
         constants.update((name, sizes[name]) for name in constants if name in sizes)
         leader = np.empty(0) if leader is None else leader
         loan = None if compilation else Loan(self.definition.name, self._shelf)
-        token = current_scope.set(Scope(self._options_in(current_scope.get()), leader, compilation, loan))
+        token = current_scope.set(Scope(options, leader, compilation, loan))
         try:
             self._with_sizes(sizes)(*values, **constants)
         finally:
             current_scope.reset(token)
         if loan:
             loan.give_back()
+
+    def _choose(
+        self, args: tuple, arrays: list[Array | None], keywords: dict[str, Any], compilation: Compilation | None
+    ) -> tuple[dict[str, Any], Options]:
+        """Every constant and option, with the tuner's choices for those that the call leaves open."""
+        driver = driver_of(compilation, arrays) if compilation else driver_for(arrays)
+        options, given = self._options_in(current_scope.get()), bind_constants(self.definition, keywords)
+        forms = [array and (array[:4], array.address % ALIGNMENT, array.codes) for array in arrays]
+        key = (driver, options, *forms, *[(name, constant_key(given[name])) for name in keywords])
+        if compilation or (choice := self._choices.get(key)) is None:
+            keywords, options = tuned(self, args, arrays, keywords, options, driver)
+            choice = bind_constants(self.definition, keywords), options
+            if len(self._choices) >= PREPARED_KEPT:
+                self._choices.clear()
+            if not compilation:
+                self._choices[key] = choice
+        return dict(choice[0]), choice[1]
 
     def _with_sizes(self, sizes: dict[str, int]) -> FunctionType:
         """The function, seeing an int wherever its globals or its closure hold a dim of its signature."""

@@ -13,7 +13,7 @@ from tilec.ir.ops import Require
 from tilec.language.signature import Definition
 from tilec.language.specialisation import Specialisation, constant_key
 from tilec.options import Options
-from tilec.runtime.cache import find_or_compile
+from tilec.runtime.cache import find_or_compile, keep_compiled
 from tilec.runtime.executable import Executable
 from tilec.runtime.launcher import Leaves, leaves_of, varies
 from tilec.targets.target import Target
@@ -68,6 +68,12 @@ class Variant:
             why = f"the target or the options {options.pinned()} are new" if self._executables else self._why
             self._executables[key] = find_or_compile(self.traced.kernel, *key, why)
         return self._executables[key]
+
+    def adopt(self, target: Target, options: Options, assembled: bool, executable: Executable, keep: bool) -> None:
+        """Takes code that another process compiled. With `keep`, it also goes to the disk cache."""
+        self._executables[target, options, assembled] = executable
+        if keep:
+            keep_compiled(self.traced.kernel, target, options, assembled, executable)
 
 
 def why_new(wanted: Specialisation, earlier: Iterable[Specialisation]) -> str:

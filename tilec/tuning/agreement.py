@@ -32,7 +32,7 @@ def difference(dtype: DType, got: np.ndarray, expected: np.ndarray, tolerance: f
     """Describes the first element that disagrees, if any does. The arrays are in the dtype's carrier.
 
     A float may be off by `tolerance` times the sum of its magnitude and the usual magnitude in its row. Unless the
-    user `stated` the tolerance, it may also be off by its own type's rounding. Integers, NaNs and infinities must match.
+    user `stated` the tolerance, it may also be off by its own type's rounding. Integers and NaNs must match.
     """
     if tolerance == np.inf:
         return None

@@ -14,6 +14,7 @@ from typing import Any
 from tilec.errors import ArgumentError
 from tilec.runtime.arguments import arrange, bind_constants, bind_sizes, check_memory
 from tilec.runtime.arrays import HOST, Array
+from tilec.runtime.cache import compiling_is_forbidden
 from tilec.runtime.driver import Driver
 from tilec.runtime.entry import Entry, current_scope, forget_launches
 from tilec.runtime.frameworks import CuPy, PyTorch, framework_of
@@ -85,6 +86,10 @@ def tune(entry: Entry, args: tuple, keywords: dict[str, Any], settings: Settings
         file = None if earlier.key in lookup.unsaved.get(path, {}) else path
         result = Tuning(definition.name, call.device, constants, dict(earlier.options), *times, file=file)
     else:
+        if compiling_is_forbidden():
+            raise ArgumentError(
+                f"tuning `{definition.name}` compiles, which TILEC_NO_COMPILE forbids: tune it beforehand"
+            )
         device = next((array.device for array in arrays if array), HOST)
         if device > HOST and gpu_driver(device).sequence(stream)[0]:
             raise ArgumentError("`autotune` cannot search while a graph is being captured: tune before the capture")
@@ -101,7 +106,7 @@ def tune(entry: Entry, args: tuple, keywords: dict[str, Any], settings: Settings
 
 
 def _check(entry: Entry, arrays: Sequence[Array | None], keywords: dict[str, Any]) -> None:
-    """The checks that copies would hide or trip over. Sizes need fit only one candidate, as a static dim may be tuned."""
+    """The checks that copies would hide or trip over. Sizes need fit only one candidate: a dim may be tuned."""
     definition, errors = entry.definition, []
     for constants in combinations(definition, keywords):
         try:
