@@ -12,7 +12,7 @@ from tilec.tile import In, Out, e2m1, e4m3, e8m0, f32, i4, i7, i8, u3, u4, u8
 
 N, K = tile.dims("N K")
 NARROW = [dtype for dtype in dtypes.BY_NAME.values() if dtype.bits <= 8 and dtype is not tile.bool_]
-OFTEN = {"u1", "u3", "u4", "u7", "u8", "i2", "i5", "i7", "i8", "e2m1", "e3m2", "e4m3", "e5m2", "e1m6", "e5m0", "e8m0"}
+OFTEN = {"u1", "u3", "u8", "i5", "i7", "i8", "e2m1", "e4m3", "e5m2", "e1m6", "e8m0"}
 
 
 @pytest.mark.parametrize("bits", range(1, 9))
@@ -88,7 +88,7 @@ class OnDevice:
         return words, first_misfit_on_device(values, words, shape, dtype)
 
 
-@pytest.mark.parametrize("dtype", [u3, i8, e2m1, e8m0], ids=str)
+@pytest.mark.parametrize("dtype", [u3, e8m0, *(pytest.param(d, marks=pytest.mark.long) for d in (i8, e2m1))], ids=str)
 def test_the_kernel_packs_as_the_host_does(run, rng, monkeypatch, dtype):
     codes = rng.integers(0, 2**dtype.bits, (43, 131))
     values, prepack = values_of(codes, dtype), OnDevice(run, monkeypatch)

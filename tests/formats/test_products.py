@@ -56,7 +56,10 @@ def test_words_are_read_without_bank_conflicts(rng):
     check_exactly(run, rng, "u3", "prepack", n=128, k=256)
 
 
-@pytest.mark.parametrize("sizes", [{"BK": 64}, {"BK": 32}, {"BK": 384, "BN": 64}, {"BN": 72}, {"BK": 48, "BN": 20}])
+@pytest.mark.parametrize(
+    "sizes",
+    [{"BK": 64}, {"BK": 32}, {"BN": 72}, {"BK": 48, "BN": 20}, pytest.param({"BK": 384}, marks=pytest.mark.long)],
+)
 def test_any_tile_of_prepacked_weights_multiplies(run, rng, sizes):
     check_exactly(run, rng, "u3", "prepack", n=80, k=200, **sizes)
 

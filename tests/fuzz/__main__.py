@@ -9,6 +9,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
+from . import narrow
 from .case import render
 from .compare import compare, simulated
 from .kernels import generate
@@ -17,6 +18,7 @@ from .shrink import shrink
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
 parser.add_argument("cases", help="START:STOP, or a saved case")
 parser.add_argument("--target", default="sm_90a")
+parser.add_argument("--narrow", action="store_true", help="with packed and prepacked inputs")
 parser.add_argument("--save", type=Path, help="shrink the first failure of each kind into this folder")
 parser.add_argument("--attempts", type=int, default=200, help="how many smaller cases to try")
 settings = parser.parse_args()
@@ -29,7 +31,7 @@ if settings.cases.endswith(".py"):
 
 seeds, failed = range(*map(int, settings.cases.split(":"))), []
 for seed in seeds:
-    case = generate(seed)
+    case = (narrow.generate if settings.narrow else generate)(seed)
     if failure := check(render(case)):
         print(f"seed {seed}: {failure.stage}: {failure.kind}: {failure.summary}", flush=True)
         if settings.save and (failure.stage, failure.kind) not in failed:
