@@ -48,3 +48,9 @@ def test_the_page_for_triton_users(run, rng, tmp_path):
 def test_the_library_page(tmp_path):
     page = run_page("ops.md", tmp_path)
     assert page["dx"].shape == page["x"].shape and np.isfinite(page["dw"]).all()
+
+
+def test_the_page_on_quantised_weights(tmp_path):
+    page = run_page("quantized.md", tmp_path)
+    for name in "yz":
+        assert_close(page[name], wide(page["x"]) @ wide(page["weight"]).T, 0.2)

@@ -179,6 +179,7 @@ def test_settings_that_do_not_fit(tmp_path, case, changes, words):
         ("awq", ".pre_quant_scale", lambda _: np.ones(96, np.float32), "pre_quant_scale"),
         ("gpt_oss", "_scales", lambda t: t[:2], "has the shape"),
         ("gpt_oss", "_scales", lambda t: t | 255, "infinite or NaN"),
+        ("gpt_oss", "_blocks", lambda t: t[(None,) * 5], "9 axes"),
         ("gpt_oss", "_blocks", lambda t: t[..., :8], "groups, 16"),
     ],
 )

@@ -12,9 +12,9 @@ from tilec.ops.hadamard import rotated
 from tilec.ops.quantizers import WIDE_RANGE
 from tilec.ops.rows import FLOATS, checked, optional
 from tilec.ops.weights import Quantized, centred, checked_weight, scales_of
-from tilec.runtime.arrays import HOST, NOWHERE, Array, row_major
+from tilec.runtime.arrays import NOWHERE, Array, row_major
 from tilec.runtime.frameworks import allocate
-from tilec.runtime.simulation import current_simulation
+from tilec.runtime.kernel import driver_for
 from tilec.tile import ArgumentError, In, InOut, Out, bf16, f16, f32, i32
 
 M, N, K, BANDS, GROUPS, SLOTS, COUNTERS = tile.dims("M N K BANDS GROUPS SLOTS COUNTERS")
@@ -216,12 +216,8 @@ def choose_plan(m: int, n: int, k: int, bits: int, processors: int, tall: bool =
 
 
 def _processors(array: Array) -> int:
-    from tilec.runtime.gpus import gpu_driver
-
-    if array.device == NOWHERE:
-        return _PROCESSORS
-    driver = current_simulation.get() if array.device == HOST else gpu_driver(array.device)
-    return driver.processors if driver else 1
+    driver = driver_for([array])
+    return driver.processors if driver else _PROCESSORS if array.device == NOWHERE else 1
 
 
 def _as_rows(name: str, source: Any, array: Array, written: bool = False) -> Any:

@@ -16,6 +16,7 @@ import numpy as np
 from tilec.errors import ArgumentError
 
 LARGEST_JSON = 100_000_000  # bytes, which is also safetensors' limit on a header
+MOST_AXES = 8
 NUMPY_TYPES = {
     "U8": np.uint8,
     "I8": np.int8,
@@ -58,6 +59,8 @@ class Shard:
             raise ArgumentError(f"{self.path} has no tensor `{name}`")
         entry = self.entries[name]
         dtype, found = entry["dtype"], tuple(entry["shape"])
+        if len(found) > MOST_AXES:
+            raise ArgumentError(f"{self.path}: `{name}` has {len(found)} axes, and the limit is {MOST_AXES}")
         if dtype not in dtypes:
             raise ArgumentError(f"{self.path}: `{name}` must be {' or '.join(dtypes)}, not {dtype}")
         if shape is not None and (len(shape) != len(found) or any(a not in (None, b) for a, b in zip(shape, found))):
