@@ -70,6 +70,7 @@ def as_torch():
     """What tilec reads of PyTorch's ROCm build, which calls its GPUs "cuda"."""
     torch = sys.modules["torch"] = ModuleType("torch")
     torch.strided, torch.version = object(), SimpleNamespace(hip="7.0")
+    torch.__file__ = os.path.join(os.environ.pop("ROCM_PATH"), "__init__.py")  # so only its own runtime is there
     torch._C = SimpleNamespace(_cuda_getCurrentRawStream=lambda device: 2**40 + device)
     torch.Tensor = type("Tensor", (SimpleNamespace,), {"__module__": "torch"})
     flags = dict(is_cuda=True, is_nested=False, is_neg=lambda: False, layout=torch.strided, get_device=lambda: 1)
@@ -90,6 +91,7 @@ try:
     driver = hip.hip_driver(1)
     seen["right"] = bool((c == a.astype(np.float64) @ b.astype(np.float64)).all())
     seen["driver"] = [driver.name, driver.processors, driver.target.name, driver.sequence(8), driver.sequence(16)]
+    seen["rocm_path"] = "ROCM_PATH" in os.environ
     seen["device_after"] = hip._call("hipGetDevice")[0]
 except tile.Error as error:
     seen["error"] = f"{type(error).__name__}: {error}"

@@ -39,6 +39,7 @@ def test_a_gemm_runs_on_the_arrays_device_and_stream(launch, chip, framework, st
     assert seen["right"] and seen["load"] == {"device": 1, "is_the_code_object": True}
     assert seen["launch"] == {"name": "tilec_matmul", "sizes": [4, 1, 1, 256, 1, 1], "stream": stream, "device": 1}
     assert seen["driver"] == ["Stand-in", 304, chip, [True, 77], [False, 16]]
+    assert seen["rocm_path"] == (framework != "torch")
     assert seen["device_after"] == 0 and seen.get("dlpack_stream", 0) == 0
 
 

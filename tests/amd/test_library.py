@@ -30,8 +30,10 @@ def assert_no_conflicts(simulation):
 @pytest.mark.parametrize("chip", CHIPS)
 @pytest.mark.parametrize("order", ["NK", "KN", pytest.param("KM", marks=LONG)])
 @pytest.mark.parametrize("choice", [0, *(pytest.param(n, marks=LONG) for n in (1, 2, 3))])
-def test_matmul(rng, monkeypatch, chip, order, choice):
+def test_matmul(rng, monkeypatch, request, chip, order, choice):
     monkeypatch.setitem(tilings._AMD_TILES, chip, tilings._AMD_TILES[chip][choice:][:1])
+    tilings.tilings.cache_clear()
+    request.addfinalizer(tilings.tilings.cache_clear)
     a, b = small_ints(rng, (264, 200)), small_ints(rng, (200, 248))
     a, b = np.asarray(a, order="F" if order == "KM" else "C"), np.asarray(b, order="F" if order == "NK" else "C")
     c = np.zeros((264, 248), a.dtype)

@@ -153,7 +153,7 @@ def test_a_new_size_compiles_nothing_new():
     def compiled(size, **constants):
         return scaled.compile(tile.like(size, f32), tile.like(size, f32), **constants)
 
-    assert compiled(64) is compiled(4096) is compiled(2**28, BN=8) and compiled(63) is compiled(5)
+    assert compiled(64) is compiled(4096) is compiled(2**30, BN=8) and compiled(63) is compiled(5)
     assert len({id(c) for c in (compiled(64), compiled(63), compiled(2**30 + 4), compiled(64, BN=16))}) == 4
 
 

@@ -61,7 +61,7 @@ class TensorType:
     unit_axis: int | None = None  # an axis whose stride is 1
     aligned: bool = False  # it has a unit axis and elements; base and other strides are positive multiples of 16 bytes
     storage: Storage = ""  # if they are packed, the two fields above describe the array that holds them
-    sprawling: bool = False  # 31-bit offsets from element 0 cannot reach it all, or its aligned rows overlap
+    sprawling: bool = False  # for AMD: 31-bit offsets from element 0 cannot reach it all, or aligned rows overlap
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,9 @@ def pick_instructions(kernel: Kernel, context: Context) -> None:
     dots = [op for op in kernel.body.walk() if isinstance(op, Dot)]
     on_cores = [dot for dot in dots if dot.unit != "fma"]
     chained = not spread(kernel.body, [dot.result for dot in dots]).isdisjoint(dot.a for dot in dots)
-    kernel.warps = pinned or (count_warps(on_cores, chained, lanes) if on_cores else _count_warps(kernel, dots, lanes))
+    kernel.warps = pinned or (
+        count_warps(on_cores, chained, lanes) if on_cores else warps_for_tiles(kernel, dots, lanes)
+    )
     for dot in dots:
         dot.down = warps_down(dot, chained, kernel.warps) if dot.unit == "mma" else 1
     context.note("warps", f"{kernel.warps} compute" + " (pinned)" * bool(pinned), warps=kernel.warps)
@@ -59,13 +61,13 @@ def _pick_unit(op: Op, build: Builder, unit: str) -> None:
     if op.a.dtype in native and op.b.dtype in native:
         op.unit = unit
         return
-    wider = (dtype for dtype in (i8, f16, bf16) if dtype in native and _holds(dtype, op.a.dtype, op.b.dtype))
+    wider = (dtype for dtype in (i8, f16, bf16) if dtype in native and holds(dtype, op.a.dtype, op.b.dtype))
     dtype = next(wider, op.result.dtype)
     op.unit = "fma" if dtype in (f32, f64, i32) else unit
     op.a, op.b = build.convert(op.a, dtype), build.convert(op.b, dtype)
 
 
-def _holds(wide: DType, *narrow: DType) -> bool:
+def holds(wide: DType, *narrow: DType) -> bool:
     """Whether every value of these types is exact in `wide`."""
     if not all(dtype.bits <= 8 and dtype.is_float == wide.is_float for dtype in narrow):
         return False
@@ -75,7 +77,7 @@ def _holds(wide: DType, *narrow: DType) -> bool:
     return np.array_equal(numerics.convert(values, f64, wide).astype(np.float64), values, equal_nan=True)
 
 
-def _count_warps(kernel: Kernel, dots: list[Dot], lanes: int) -> int:
+def warps_for_tiles(kernel: Kernel, dots: list[Dot], lanes: int) -> int:
     tiles = [value for op in kernel.body.walk() for value in op.results if isinstance(value.type, TileType)]
     largest = max((prod(value.shape) for value in tiles), default=1)
     # A small tile gives each thread one wide access. A large one is spread until it is 32 to 64 elements a thread.
@@ -101,7 +103,7 @@ def _stage_operands(kernel: Kernel, resident: set[Dot]) -> None:
     for dot in kernel.body.walk():
         if isinstance(dot, Dot):
             for side in "ab":
-                tile, transposed = _untransposed(getattr(dot, side))
+                tile, transposed = untransposed(getattr(dot, side))
                 turned = transposed and not dot.swapped
                 if side == "b" or turned or not (dot in resident or _stays_in_registers(dot, home, kernel.warps)):
                     inner, use = _need(dot, side, tile, transposed, kernel.warps)
@@ -122,7 +124,7 @@ def _defined(block: Block) -> list[Value]:
     return [*block.args, *(value for op in block.ops for value in op.results)]
 
 
-def _untransposed(tile: Value) -> tuple[Value, bool]:
+def untransposed(tile: Value) -> tuple[Value, bool]:
     transposed = False
     while isinstance(made := tile.producer, Transpose):
         tile, transposed = made.tile, transposed != (made.axes == (1, 0))
@@ -131,7 +133,7 @@ def _untransposed(tile: Value) -> tuple[Value, bool]:
 
 def _stays_in_registers(dot: Dot, home: dict[Value, Block], warps: int) -> bool:
     """A left operand that was just computed does, unless several groups would each need all of it."""
-    tile = _untransposed(dot.a)[0] if dot.swapped else dot.a
+    tile = untransposed(dot.a)[0] if dot.swapped else dot.a
     if dot.unit == "fma" or isinstance(tile.producer, Load) or home[tile] is not home[dot.result]:
         return False
     return split_of(dot, warps).across == 1
@@ -143,18 +145,18 @@ def _need(dot: Dot, side: str, tile: Value, transposed: bool, warps: int) -> tup
     free = tile.shape[1 - contracted]
     if dot.unit == "fma":
         depth = round_up(tile.shape[contracted], 4)
-        return _natural_axis(tile), _Use(dot, side, transposed, (free, depth) if contracted else (depth, free), 0)
+        return natural_axis(tile), _Use(dot, side, transposed, (free, depth) if contracted else (depth, free), 0)
     split, size = split_of(dot, warps), tile.dtype.bytes
     free, depth = split.padded[side == "b"], split.padded[2]
     # Only 16-bit tiles can be turned as they are read, though a thread can pick out single words itself.
-    inner = _natural_axis(tile) if size == 2 or (size == 4 and dot.unit == "mma") else contracted
+    inner = natural_axis(tile) if size == 2 or (size == 4 and dot.unit == "mma") else contracted
     panel = 0
     if isinstance(split, GroupSplit) and side == "b" and inner != contracted and split.across * split.pieces > 1:
         panel = split.width * size
     return inner, _Use(dot, side, transposed, (free, depth) if contracted else (depth, free), panel)
 
 
-def _natural_axis(tile: Value) -> int:
+def natural_axis(tile: Value) -> int:
     """The axis along which a tile lay in memory, if it came from there."""
     while isinstance(made := tile.producer, Elementwise | Convert | Bitcast | Pad):
         tile = next((value for value in made.operands if isinstance(value.producer, Load)), made.operands[0])

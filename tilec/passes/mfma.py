@@ -18,7 +18,7 @@ from tilec.passes.block_scales import fuse_scales
 from tilec.passes.context import Context
 from tilec.passes.decoding import fuse_decoding
 from tilec.passes.dependence import spread
-from tilec.passes.instructions import _count_warps, _holds, _natural_axis, _untransposed, shared_type
+from tilec.passes.instructions import holds, natural_axis, shared_type, untransposed, warps_for_tiles
 from tilec.passes.products import operand_layouts, wave_split
 from tilec.passes.simplify import remove_dead, simplify
 from tilec.targets.fragments import WaveSplit, round_up
@@ -43,7 +43,7 @@ def pick_mfma(kernel: Kernel, context: Context) -> None:
     products = spread(kernel.body, [dot.result for dot in dots])
     chained, on_cores = not products.isdisjoint(dot.a for dot in dots), [dot for dot in dots if dot.unit == "mfma"]
     kernel.warps = pinned or (
-        _count_waves(on_cores, chained, target) if on_cores else _count_warps(kernel, dots, target.lanes)
+        _count_waves(on_cores, chained, target) if on_cores else warps_for_tiles(kernel, dots, target.lanes)
     )
     context.note("warps", f"{kernel.warps} compute" + " (pinned)" * bool(pinned), warps=kernel.warps)
     if not dots:
@@ -68,7 +68,7 @@ def _pick_unit(op: Op, build: Builder, target: Target) -> None:
         return
     native = (f16, bf16, f32, i8, *target.fp8)
     if op.a.dtype not in native or op.b.dtype not in native:
-        dtype = next((each for each in (i8, f16, bf16) if _holds(each, op.a.dtype, op.b.dtype)), op.result.dtype)
+        dtype = next((each for each in (i8, f16, bf16) if holds(each, op.a.dtype, op.b.dtype)), op.result.dtype)
         op.a, op.b = build.convert(op.a, dtype), build.convert(op.b, dtype)
     op.unit = "mfma" if op.a.dtype in native else "fma"
 
@@ -106,7 +106,7 @@ class _Stager:
 
     def in_registers(self, dot: Dot) -> bool:
         """A left operand that was just computed stays there, as does a small one from outside the loop."""
-        if dot.unit != "mfma" or isinstance(dot, ScaledDot) or _untransposed(dot.a)[1]:
+        if dot.unit != "mfma" or isinstance(dot, ScaledDot) or untransposed(dot.a)[1]:
             return False
         if (split := wave_split(dot, self.kernel.warps)).across > 1:
             return False
@@ -117,15 +117,15 @@ class _Stager:
     def needs(self, dot: Dot) -> Iterator[tuple[str, bool, _Need, tuple[int, int]]]:
         """For each operand that goes through LDS: its side, whether it is read turned, and its least padded shape."""
         for side in "b" if self.in_registers(dot) else "ab":
-            tile, transposed = _untransposed(getattr(dot, side))
+            tile, transposed = untransposed(getattr(dot, side))
             contracted = int((side == "a") != transposed)
             if dot.unit == "fma":
-                inner, free, depth = _natural_axis(tile), tile.shape[1 - contracted], round_up(dot.sizes[2], 4)
+                inner, free, depth = natural_axis(tile), tile.shape[1 - contracted], round_up(dot.sizes[2], 4)
             else:
                 left, right = operand_layouts(dot, self.kernel.warps)
                 free, depth = left.shape if side == "a" else right.shape[::-1]
                 turns = self.target.transposing_reads and tile.dtype.bytes == 2
-                inner = _natural_axis(tile) if turns else contracted
+                inner = natural_axis(tile) if turns else contracted
             yield side, transposed, (tile, inner), (free, depth) if contracted else (depth, free)
 
     def split_to_fit(self, dot: Op, build: Builder) -> Value | None:

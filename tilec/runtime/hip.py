@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import ctypes
+import os
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from tilec.errors import ArgumentError, DeviceError, InternalError
@@ -28,12 +31,28 @@ def _api() -> Any:
     except ImportError as error:
         raise DeviceError(f"launching on an AMD GPU needs `pip install 'tilec[amd]'` ({error})") from None
     try:
-        (status,) = hip.hipInit(0)
+        with _finding_pytorchs_runtime():
+            (status,) = hip.hipInit(0)
     except RuntimeError:
         raise DeviceError(f"ROCm's runtime library, libamdhip64.so, was not found. {_INSTALL_ROCM}") from None
     if status != 0:
         raise DeviceError(f"ROCm's runtime did not start ({status.name}). {_INSTALL_ROCM}")
     return hip
+
+
+@contextmanager
+def _finding_pytorchs_runtime() -> Iterator[None]:
+    """PyTorch's wheels may carry a runtime of their own. Its streams mean nothing to another copy."""
+    folder = Path(getattr(sys.modules.get("torch"), "__file__", None) or os.devnull).parent
+    if not (folder / "lib" / "libamdhip64.so").exists():
+        yield
+        return
+    before, os.environ["ROCM_PATH"] = os.environ.get("ROCM_PATH"), str(folder)  # where hip-python looks
+    try:
+        yield
+    finally:
+        del os.environ["ROCM_PATH"]
+        os.environ.update({} if before is None else {"ROCM_PATH": before})
 
 
 def _call(name: str, *args: Any) -> list[Any]:

@@ -14,9 +14,12 @@ from tilec.language.specialisation import ALIGNMENT, Specialisation, constant_ke
 from tilec.options import Options
 from tilec.runtime.arguments import arrange, bind_constants, bind_sizes, check_memory, check_whole_elements
 from tilec.runtime.arrays import HOST, Array
+from tilec.runtime.cuda import CudaDriver
+from tilec.runtime.cuda_shortcut import write_launch
 from tilec.runtime.driver import Driver
 from tilec.runtime.elements import in_words, opened
-from tilec.runtime.entry import Compilation, Entry, Memo, current_scope
+from tilec.runtime.entry import Compilation, Entry, Memo, Scope
+from tilec.runtime.generated import Source
 from tilec.runtime.gpus import gpu_driver
 from tilec.runtime.launcher import Launcher, Leaf, Leaves
 from tilec.runtime.overlap import Separation
@@ -43,6 +46,7 @@ class Prepared(NamedTuple):
     separation: Separation
     requirements: list[Requirement]  # those on run-time scalars
     run: Run
+    launcher: Launcher | None
 
 
 class Kernel(Entry):
@@ -55,11 +59,7 @@ class Kernel(Entry):
         self._launchers: dict[tuple[Variant, Driver, Options], Launcher] = {}
         self._prepared: dict[tuple, Prepared] = Memo()
 
-    def __call__(self, /, *args: Any, **keywords: Any) -> None:
-        if len(args) != self._count:
-            args, keywords = arrange(self.definition, args, keywords)
-        scope = current_scope.get()
-        options = self._options_in(scope)
+    def _call(self, args: tuple, keywords: dict[str, Any], scope: Scope | None, options: Options) -> None:
         if scope and scope.compilation:
             self._compile(args, keywords, scope.compilation, options)
             return
@@ -83,6 +83,24 @@ class Kernel(Entry):
         for requirement in prepared.requirements:
             requirement.check(leaves)
         prepared.run(leaves, arrays, stream)
+        if isinstance(driver, CudaDriver) and (
+            source := self._shortcuts.begin(args, keywords, arrays, prepared.separation)
+        ):
+            self._write_shortcut(source, prepared, leaves)
+            self._shortcuts.keep(source, args, keywords, options.text)
+
+    def _write_shortcut(self, source: Source, prepared: Prepared, leaves: Leaves) -> None:
+        assert prepared.launcher
+        source.add(f"if {source.value(prepared.changed)}(): return False")
+        names = {leaf: f"p{n}" for n, leaf in prepared.addresses}
+        for i, leaf, read in self._scalars:
+            names[leaf] = f"s{i}"
+            source.add(f"s{i} = {source.value(read)}(args[{i}])")
+        varying = ", ".join(f"{source.value(leaf)}: {name}" for leaf, name in names.items())
+        given = f"{source.value(prepared.leaves)} | {{{varying}}}"
+        for requirement in prepared.requirements:
+            source.add(f"{source.value(requirement.check)}({given})")
+        write_launch(source, prepared.launcher, leaves, names, given)
 
     def compile(self, /, *args: Any, target: str | None = None, **keywords: Any) -> Compiled:
         """Compiles for arguments like these, and runs nothing. `tile.like` may stand in for any array.
@@ -106,7 +124,7 @@ class Kernel(Entry):
         sizes = bind_sizes(self.definition, arrays, constants)
         check_whole_elements(self.definition, arrays)
         leaves = self._leaves(args, arrays, sizes)
-        variant = self._variant(arrays, constants, sizes)
+        variant = self._variant(arrays, constants, sizes, compilation.target)
         for requirement in variant.requirements:
             if all(leaf in leaves for leaf in requirement.leaves):
                 requirement.check(leaves)
@@ -130,13 +148,14 @@ class Kernel(Entry):
         separation.check(arrays)  # type: ignore[arg-type]
         leaves = self._leaves(args, arrays, sizes)
         leaves["processors", None] = driver.processors if driver else 1
-        variant = self._variant(arrays, constants, sizes)
+        variant = self._variant(arrays, constants, sizes, driver and driver.target)
         for requirement in variant.requirements:
             requirement.check(leaves)
-        run = self._launcher(variant, driver, options).prepare(leaves) if driver else self._interpreter(variant)
+        launcher = self._launcher(variant, driver, options) if driver else None
+        run = launcher.prepare(leaves) if launcher else self._interpreter(variant)
         addresses: list[tuple[int, Leaf]] = [(i, ("address", n)) for i, n in enumerate(self._written) if arrays[i]]
         varying = [requirement for requirement in variant.requirements if requirement.varies]
-        return Prepared(variant.traced.changed, leaves, addresses, separation, varying, run)
+        return Prepared(variant.traced.changed, leaves, addresses, separation, varying, run, launcher)
 
     def _leaves(self, args: tuple, arrays: Sequence[Array | None], sizes: dict[str, int]) -> dict[Leaf, Any]:
         leaves: dict[Leaf, Any] = {("dim", name): size for name, size in sizes.items()}
@@ -147,9 +166,11 @@ class Kernel(Entry):
                 leaves.update((("stride", (name, axis)), step) for axis, step in enumerate(strides))
         return leaves
 
-    def _variant(self, arrays: Sequence[Array | None], constants: dict[str, Any], sizes: dict[str, int]) -> Variant:
+    def _variant(
+        self, arrays: Sequence[Array | None], constants: dict[str, Any], sizes: dict[str, int], target: Target | None
+    ) -> Variant:
         types: dict[str, TensorType | None] = {
-            p.name: a and _tensor_type(a, p.annotation.access) for p, a in zip(self.definition.tensors, arrays)
+            p.name: a and _tensor_type(a, p.annotation.access, target) for p, a in zip(self.definition.tensors, arrays)
         }
         largest = max((size for a in arrays if a for size in (*a.shape, *(a.codes or a).shape)), default=0)
         specialisation = specialise(self.definition, constants, sizes, types, largest)
@@ -179,9 +200,11 @@ class Kernel(Entry):
         return run
 
 
-def _tensor_type(array: Array, access: Access) -> TensorType:
+def _tensor_type(array: Array, access: Access, target: Target | None) -> TensorType:
     array = in_words(array, access != "in")
     type_ = tensor_type(array.dtype, access, array.shape, _element_strides(array), array.address)
+    if target is None or target.vendor != "amd":  # no other code depends on it, so nothing else is compiled again
+        type_ = replace(type_, sprawling=False)
     return replace(type_, dtype=array.codes.dtype, storage=array.codes.storage) if array.codes else type_
 
 
