@@ -34,7 +34,7 @@ def widen(w: In[N, K], zeros: In[N] | None, y: Out[N, K]):
         y[n, k] = values if zeros is None else values - zeros[n].to(y.dtype)[:, None]
 
 
-@pytest.mark.parametrize("wider", [np.float16, bfloat16])
+@pytest.mark.parametrize("wider", [np.float16, bfloat16, np.float32])
 @pytest.mark.parametrize(
     "dtype", [pytest.param(d, marks=() if d.name in OFTEN else pytest.mark.long) for d in NARROW], ids=str
 )
@@ -72,6 +72,22 @@ def test_a_literal_zero_point_is_subtracted_with_one_rounding(run, rng, dtype, z
     codes, y = rng.integers(0, 2**dtype.bits, (16, 128)), poisoned((128, 16), bfloat16)
     run(centre, argument(codes, dtype, "units"), y)
     assert_same(y.T, (values_of(codes, dtype) - zero).astype(np.float32).astype(bfloat16))
+
+
+@pytest.mark.parametrize(
+    "dtype, through, zero", [(u4, tile.i32, u4), (u8, tile.i16, i8), (i4, i8, i8), (u4, u8, u4)], ids=str
+)
+def test_zero_points_subtracted_as_integers_wrap_as_written(run, rng, dtype, through, zero):
+    @tile.kernel
+    def centre(w: In[N, K], zeros: In[N], y: Out[N, K]):
+        for n, k in tile.grid(tile.tiles(N, 32), tile.tiles(K, 128)):
+            y[n, k] = (w[n, k].to(through) - zeros[n].to(through)[:, None]).to(y.dtype)
+
+    codes, points = rng.integers(0, 2**dtype.bits, (32, 128)), np.arange(32) * 8 % 2**zero.bits
+    y = poisoned(codes.shape, bfloat16)
+    run(centre, argument(codes, dtype, "units"), (tile.packed, stream(points, zero.bits), zero), y)
+    expected = (values_of(codes, dtype) - values_of(points, zero)[:, None]).astype(through.carrier)
+    assert_same(y, expected.astype(np.float32).astype(bfloat16))
 
 
 class OnDevice:

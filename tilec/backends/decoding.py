@@ -11,7 +11,7 @@ from tilec.backends.shared_tiles import Coordinates, register_coordinates
 from tilec.dtypes import BY_NAME
 from tilec.formats.streams import pieces
 from tilec.formats.units import COLUMNS, HALF_BITS, HALVES, LANES, PAIRS, QUARTERS, ROWS
-from tilec.ir.ops import Decode
+from tilec.ir.ops import Convert, Decode
 
 _BOTH = 1 + (1 << HALF_BITS)  # a pattern times this is in both halves of a word
 _SIGN = HALF_BITS - 1
@@ -38,7 +38,10 @@ def _decode(frame: KernelFrame, op: Decode) -> None:
                 elif excess:
                     value = emit.apply("sub", value, excess)
                 found[at] = value
-    frame[op.result] = [found[at] for at in held]
+    values = [found[at] for at in held]
+    if dtype is not stored and any(isinstance(user, Convert) for user in frame.users[op.result]):
+        values = emit.unpack(emit.pack(values), dtype, len(values))  # nothing later would pair the arithmetic
+    frame[op.result] = values
 
 
 class _Stream:

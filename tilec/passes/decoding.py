@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 
-from tilec.dtypes import DType, bf16, e8m0, f16
+from tilec.dtypes import DType, bf16, e8m0, f16, f32, i8, i16
 from tilec.ir.builder import Builder
 from tilec.ir.core import Kernel, Op, Value
 from tilec.ir.ops import Broadcast, Constant, Convert, Decode, Elementwise, Pad, Reshape, Slice, Transpose
@@ -22,6 +22,11 @@ def fuse_decoding(kernel: Kernel) -> None:
         match op:
             case Convert(tile=tile, dtype=dtype) if _decodes_into(tile.dtype, dtype):
                 return _converted(build, tile, dtype)
+            case Convert(tile=tile, dtype=dtype) if dtype is f32 and _decodes_into(tile.dtype, bf16):
+                exact = _converted(build, tile, bf16)
+                return exact and build.convert(exact, f32)
+            case Convert(tile=Value(producer=Elementwise(kind="sub", args=(tile, zero))), dtype=dtype):
+                return _difference(build, tile, zero, dtype, facts)
             case Elementwise(kind="sub", args=(tile, zero)) if tile.dtype in (f16, bf16):
                 return _subtracted(build, tile, zero, facts)
         return None
@@ -65,6 +70,23 @@ def _subtracted(build: Builder, values: Value, zero: Value, facts: Facts) -> Val
         return None
     decoded = build(dataclasses.replace(op, zero=build(Transpose(zero, (1, 0))) if turned else zero, halves=halves))
     return build(Transpose(decoded, (1, 0))) if turned else decoded
+
+
+def _difference(build: Builder, widened: Value, zero: Value, dtype: DType, facts: Facts) -> Value | None:
+    """Integers that are exact in a float may be subtracted there, if their difference does not wrap."""
+    op = widened.producer
+    if not isinstance(op, Convert) or not op.dtype.is_integer or not op.tile.dtype.is_integer:
+        return None
+    stored, (low, high) = op.tile.dtype, facts.range(zero)
+    if not _decodes_into(stored, dtype) or max(-low, high) > 2 ** (dtype.mantissa_bits + 1):
+        return None
+    if min(stored.min, stored.min - high) < op.dtype.min or max(stored.max, stored.max - low) > op.dtype.max:
+        return None
+    if (values := _converted(build, op.tile, dtype)) is None:
+        return None
+    narrow = next(small for small in (i8, i16) if small.min <= low and high <= small.max)  # which convert cheaply
+    zero = build.convert(build.convert(zero, narrow), dtype)
+    return _subtracted(build, values, zero, facts) or build.apply("sub", values, zero)
 
 
 def _range_of(value: Value, facts: Facts) -> tuple[float, float] | None:
