@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any
 
 from tilec.errors import ArgumentError
@@ -31,6 +32,11 @@ class Options:
             raise ArgumentError(f"the option `schedule` must be one of {SCHEDULES}, not {self.schedule!r}")
         if not isinstance(self.fast_accumulate, bool):
             raise ArgumentError(f"the option `fast_accumulate` must be True or False, not {self.fast_accumulate!r}")
+
+    @cached_property
+    def text(self) -> str:
+        """Empty if nothing is pinned. It is quicker to hash than the options are."""
+        return " ".join(f"{name}={value}" for name, value in self.pinned().items())
 
     def pin(self, /, **choices: Any) -> Options:
         """A copy with a user's choices."""

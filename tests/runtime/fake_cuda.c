@@ -87,12 +87,17 @@ int cuTensorMapEncodeTiled(uint64_t *map, int type, unsigned rank, uint64_t addr
     return 0;
 }
 
+int cuTensorMapReplaceAddress(uint64_t *map, uint64_t address) {
+    if (!depth) return INVALID_CONTEXT;
+    if ((uintptr_t)map % 64 || address % 16) return INVALID_VALUE;
+    map[2] = address;
+    return 0;
+}
+
 /* FAKE_PARAMETERS lists the size of each parameter in bytes. */
 int cuLaunchKernelEx(const struct config *config, uintptr_t function, unsigned char **parameters, void **extra) {
-    static int quiet = -1;
-    if (quiet < 0) quiet = setting("FAKE_QUIET", 0);
     if (contexts[depth] != owner) return INVALID_CONTEXT;
-    if (quiet) return 0;
+    if (getenv("FAKE_QUIET")) return setting("FAKE_QUIET", 0); /* the status to give */
     char hex[4096] = "", *end = hex, *sizes = getenv("FAKE_PARAMETERS");
     for (long size; sizes && (size = strtol(sizes, &sizes, 10)); parameters++)
         for (long i = 0; i < size; i++) end += sprintf(end, "%02x", (*parameters)[i]);
@@ -108,4 +113,8 @@ int cuGetProcAddress_v2(const char *name, void **address, int version, uint64_t 
     *address = dlsym(dlopen("libcuda.so.1", RTLD_NOW), name);
     if (status) *status = !*address;
     return 0;
+}
+
+int cuGetProcAddress(const char *name, void **address, int version, uint64_t flags, int *status) {
+    return cuGetProcAddress_v2(name, address, version, flags, status);
 }

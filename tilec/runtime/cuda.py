@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple, NoReturn
 
 from tilec.errors import DeviceError
 from tilec.plan import LaunchPlan
@@ -18,6 +18,7 @@ from tilec.targets.target import target_named
 
 CUBIN_DRIVER = 13_000  # the oldest driver that loads what our ptxas writes
 TENSOR_MAP_BYTES = 128
+_API_VERSION, _LEGACY_STREAM = 12_000, 1  # which form of a function to ask the driver for
 _INSTALL_DRIVER = "Install NVIDIA's driver, version 580 or newer, and check that `nvidia-smi` shows the GPU."
 
 
@@ -51,6 +52,41 @@ def _failure(name: str, status: Any) -> DeviceError:
     return DeviceError(f"{name} failed with {status.name}: {meaning}.{hint}")
 
 
+def refuse(name: str, status: int) -> NoReturn:
+    raise _failure(name, _api().CUresult(status))
+
+
+class DirectCalls(NamedTuple):
+    """The driver's functions that each launch needs. ctypes calls them for less than the bindings do."""
+
+    launch: Any
+    get_context: Any
+    move_map: Any
+    overlap: int  # the address of that launch attribute
+
+
+@cache
+def _overlap() -> Any:
+    """The launch attribute that lets a kernel start before the one ahead of it ends."""
+    attribute = _api().CUlaunchAttribute()
+    attribute.id = _api().CUlaunchAttributeID.CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION
+    attribute.value.programmaticStreamSerializationAllowed = 1
+    return attribute
+
+
+@cache
+def direct_calls() -> DirectCalls:
+    def address(name: str) -> int:
+        return int(_call("cuGetProcAddress", name.encode(), _API_VERSION, _LEGACY_STREAM))
+
+    return DirectCalls(
+        ctypes.CFUNCTYPE(ctypes.c_int)(address("cuLaunchKernelEx")),  # it may block, so it lets other threads run
+        ctypes.PYFUNCTYPE(ctypes.c_int)(address("cuCtxGetCurrent")),
+        ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)(address("cuTensorMapReplaceAddress")),
+        _overlap().getPtr(),
+    )
+
+
 def device_count() -> int:
     """Raises DeviceError if there is no driver."""
     return _call("cuDeviceGetCount")
@@ -60,7 +96,7 @@ class CudaDriver:
     """One GPU, in its primary context. With `portable` it runs sm_80 PTX even where it could run sm_90a."""
 
     def __init__(self, ordinal: int, portable: bool = False) -> None:
-        self._cu = _api()
+        self._cu, self.ordinal = _api(), ordinal
         self._device = _call("cuDeviceGet", ordinal)
         self.name: str = _call("cuDeviceGetName", 256, self._device).partition(b"\0")[0].decode()
         self.version: int = _call("cuDriverGetVersion")
@@ -76,20 +112,26 @@ class CudaDriver:
             self.target = replace(target_named("sm_80"), shared_bytes=limit)
         self.takes_binary = self.target.name == "sm_90a" and self.version >= CUBIN_DRIVER
         self._context = _call("cuDevicePrimaryCtxRetain", self._device)
-        self._context_address = int(self._context)
+        self.context_address = int(self._context)
         self._functions: dict[tuple[str, int, int], Function] = {}
 
     def _attribute(self, name: str) -> int:
         attribute = getattr(self._cu.CUdevice_attribute, f"CU_DEVICE_ATTRIBUTE_{name}")
         return _call("cuDeviceGetAttribute", attribute, self._device)
 
+    def enter(self) -> None:
+        _call("cuCtxPushCurrent", self._context)
+
+    def leave(self) -> None:
+        _call("cuCtxPopCurrent")
+
     @contextmanager
     def _current(self) -> Iterator[None]:
-        _call("cuCtxPushCurrent", self._context)
+        self.enter()
         try:
             yield
         finally:
-            _call("cuCtxPopCurrent")
+            self.leave()
 
     def load(self, code: Executable) -> Function:
         """Modules are never unloaded, since a captured graph may still launch them."""
@@ -178,12 +220,9 @@ class CudaDriver:
         config.blockDimX, config.blockDimY, config.blockDimZ = function.threads, 1, 1
         config.sharedMemBytes, config.hStream = function.shared_bytes, stream
         if function.overlaps:
-            overlap = cu.CUlaunchAttribute()
-            overlap.id = cu.CUlaunchAttributeID.CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION
-            overlap.value.programmaticStreamSerializationAllowed = 1
-            config.attrs, config.numAttrs = [overlap], 1
+            config.attrs, config.numAttrs = [_overlap()], 1
         call = config, function.handle, address, 0
-        if (current := cu.cuCtxGetCurrent()[1]) is not None and int(current) == self._context_address:
+        if (current := cu.cuCtxGetCurrent()[1]) is not None and int(current) == self.context_address:
             (status,) = cu.cuLaunchKernelEx(*call)
         else:
             with self._current():

@@ -8,15 +8,16 @@ import weakref
 from collections.abc import Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from tilec.language.signature import Definition, ScalarParameter, TensorParameter
 from tilec.options import Options
-from tilec.runtime.arguments import scalar_reader
+from tilec.runtime.arguments import arrange, scalar_reader
 from tilec.runtime.arrays import Array
 from tilec.runtime.counters import Loan
 from tilec.runtime.frameworks import describe, framework_of, leader
 from tilec.runtime.overlap import Separation
+from tilec.runtime.shortcuts import Shortcuts
 from tilec.targets.target import Target
 
 if TYPE_CHECKING:
@@ -36,8 +37,7 @@ class Compilation:
     )
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(NamedTuple):
     """The op whose body is running."""
 
     options: Options
@@ -83,6 +83,19 @@ class Entry:
             if isinstance(p, ScalarParameter)
         ]
         self._written = {p.name: p.annotation.access != "in" for p in definition.tensors}
+        self._shortcuts = Shortcuts(definition, Memo())
+
+    def __call__(self, /, *args: Any, **keywords: Any) -> None:
+        if len(args) != self._count:
+            args, keywords = arrange(self.definition, args, keywords)
+        scope = current_scope.get()
+        options = self.options if scope is None else self._options_in(scope)
+        if (scope and scope.compilation) or not self._shortcuts.attempt(args, keywords, options.text):
+            self._call(args, keywords, scope, options)
+
+    def _call(self, args: tuple, keywords: dict[str, Any], scope: Scope | None, options: Options) -> None:
+        """The general path, which may leave a shortcut."""
+        raise NotImplementedError
 
     def __repr__(self) -> str:
         return f"<tile.{type(self).__name__.lower()} {self.definition.name} at {self.definition.location}>"
@@ -106,13 +119,13 @@ class Entry:
         """Gives the launches of a call to a compilation, and runs none."""
         token = current_scope.set(Scope(Options(), None, compilation))
         try:
-            self(*args, **keywords)  # type: ignore[operator]
+            self(*args, **keywords)
         finally:
             current_scope.reset(token)
 
     def _options_in(self, scope: Scope | None) -> Options:
         """An op's pins reach what it launches, unless that has its own."""
-        return _merge(scope.options, self.options) if scope else self.options
+        return _merge(scope.options, self.options) if scope and scope.options.text else self.options
 
     def _read_tensors(self, args: Sequence[Any]) -> tuple[list[Array | None], Any, int]:
         """The arrays, the one that leads, and its stream."""

@@ -15,6 +15,7 @@ from tilec.runtime import dlpack
 from tilec.runtime.arrays import HOST, NOWHERE, ROCM, Array, Codes, Like, Narrow, as_dtype, as_shape, like
 
 STAND_IN_ADDRESS = 256
+PLAIN_TENSORS: set[type] = set()  # PyTorch's own types, once one has been seen
 
 
 class Framework:
@@ -115,6 +116,7 @@ class PyTorch(Framework):
     def __init__(self) -> None:
         self.torch: Any = sys.modules["torch"]
         self.element_type = cache(as_dtype)
+        PLAIN_TENSORS.update((self.torch.Tensor, self.torch.nn.Parameter))
         self.first_gpu = ROCM if self.torch.version.hip else 0  # the ROCm build calls its GPUs "cuda" too
 
     def describe(self, source: Any, stream: int) -> Array:

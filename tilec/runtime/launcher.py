@@ -47,12 +47,12 @@ def _evaluator(expression: Expr) -> Callable[[Leaves], Any]:
     return lambda leaves: evaluate(leaves)[0]
 
 
-_FORMATS = dict(zip("bool_ i8 u8 i16 u16 i32 u32 i64 u64 f16 f32 f64".split(), "?bBhHiIqQefd"))  # noqa: SIM905
+FORMATS = dict(zip("bool_ i8 u8 i16 u16 i32 u32 i64 u64 f16 f32 f64".split(), "?bBhHiIqQefd"))  # noqa: SIM905
 
 
 def _packer(dtype: DType) -> Callable[[Any], bytes]:
-    if dtype.name in _FORMATS:
-        return struct.Struct("<" + _FORMATS[dtype.name]).pack
+    if dtype.name in FORMATS:
+        return struct.Struct("<" + FORMATS[dtype.name]).pack
     return lambda value: numerics.to_array(value, dtype).tobytes()
 
 
@@ -85,16 +85,16 @@ class Launcher:
     """One plan, loaded on one driver."""
 
     def __init__(self, plan: LaunchPlan, function: Function, driver: Driver, tensors: Mapping[str, bool]) -> None:
-        self._plan, self._function, self._driver, self._tensors = plan, function, driver, tensors
-        self._encoders = [
+        self.plan, self.function, self.driver, self._tensors = plan, function, driver, tensors
+        self.encoders = [
             _map_encoder(p, driver) if isinstance(p, TensorMap) else _scalar_encoder(p) for p in plan.parameters
         ]
         self._varying = [i for i, p in enumerate(plan.parameters) if isinstance(p, TensorMap) or varies(p)]
         self._clusters = _evaluator(plan.clusters) if plan.clusters else None
-        self._grid_varies = plan.clusters is not None and varies(plan.clusters)
+        self.grid_varies = plan.clusters is not None and varies(plan.clusters)
 
-    def _blocks(self, leaves: Leaves) -> int:
-        plan, resident = self._plan, self._function.resident
+    def blocks(self, leaves: Leaves) -> int:
+        plan, resident = self.plan, self.function.resident
         clusters = self._clusters(leaves) if self._clusters else resident
         if clusters * plan.cluster > MAX_PROGRAMS:  # also if persistent, since programs are counted in 32 bits
             raise ArgumentError(f"the grid of {plan.entry} has more than 2^31 - 1 programs: use larger tiles")
@@ -102,13 +102,13 @@ class Launcher:
 
     def prepare(self, fixed: Leaves) -> Callable[[Leaves, Sequence[Array | None], int], None]:
         """Works out all that follows from shapes and strides. The result launches, given every leaf and the stream."""
-        function, tensors, submit = self._function, self._tensors, self._driver.launch
-        varying = [(i, self._encoders[i]) for i in self._varying]
-        template = [b"" if i in self._varying else encode(fixed) for i, encode in enumerate(self._encoders)]
-        fixed_blocks = None if self._grid_varies else self._blocks(fixed)
+        function, tensors, submit = self.function, self._tensors, self.driver.launch
+        varying = [(i, self.encoders[i]) for i in self._varying]
+        template = [b"" if i in self._varying else encode(fixed) for i, encode in enumerate(self.encoders)]
+        fixed_blocks = None if self.grid_varies else self.blocks(fixed)
 
         def launch(leaves: Leaves, arrays: Sequence[Array | None], stream: int) -> None:
-            if blocks := self._blocks(leaves) if fixed_blocks is None else fixed_blocks:
+            if blocks := self.blocks(leaves) if fixed_blocks is None else fixed_blocks:
                 parameters = template.copy()
                 for i, encode in varying:
                     parameters[i] = encode(leaves)

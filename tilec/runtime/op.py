@@ -11,11 +11,11 @@ import numpy as np
 
 from tilec.errors import ArgumentError
 from tilec.explanation import Explanation
-from tilec.language.signature import Definition, Symbol, closure_values, define, dims_in, evaluate_size
+from tilec.language.signature import Definition, Dim, Symbol, define, dims_in, evaluate_size
 from tilec.language.specialisation import ALIGNMENT, constant_key
 from tilec.options import Options
 from tilec.runtime.arguments import arrange, bind_constants, bind_sizes, check_memory
-from tilec.runtime.arrays import Array
+from tilec.runtime.arrays import Array, Narrow
 from tilec.runtime.counters import Loan, Shelf
 from tilec.runtime.entry import Compilation, Entry, Memo, Scope, current_scope
 from tilec.runtime.frameworks import allocate
@@ -62,9 +62,8 @@ class Op(Entry):
         self._shelf: Shelf = {}
         self._choices: dict[tuple, tuple[dict[str, Any], Options]] = Memo()
 
-    def __call__(self, /, *args: Any, **keywords: Any) -> None:
-        scope = current_scope.get()
-        self._run(*arrange(self.definition, args, keywords), scope.compilation if scope else None)
+    def _call(self, args: tuple, keywords: dict[str, Any], scope: Scope | None, options: Options) -> None:
+        self._run(args, keywords, scope.compilation if scope else None)
 
     def compile(self, /, *args: Any, target: str | None = None, **keywords: Any) -> CompiledOp:
         """Compiles each kernel that a call with arguments like these would launch, and runs none."""
@@ -82,14 +81,31 @@ class Op(Entry):
         arrays, leader, _ = self._read_tensors(args)
         constants, options = self._choose(args, arrays, keywords, compilation)
         sizes = bind_sizes(self.definition, arrays, constants)
+        constants.update((name, sizes[name]) for name in constants if name in sizes)
         if not compilation:
             check_memory(self.definition, arrays)
-            self._separation(arrays).check(arrays)  # type: ignore[arg-type]
+            separation = self._separation(arrays)
+            separation.check(arrays)  # type: ignore[arg-type]
+            if source := self._shortcuts.begin(args, keywords, arrays, separation):
+                first = next(i for i, _ in self._tensors if args[i] is not None)
+                settled = ", ".join(map(source.value, (constants, sizes, options)))
+                source.add(f"{source.value(self._run_body)}(args, args[{first}], {settled})")
+                self._shortcuts.keep(source, args, keywords, self._options_in(current_scope.get()).text)
+        self._run_body(args, np.empty(0) if leader is None else leader, constants, sizes, options, compilation)
+
+    def _run_body(
+        self,
+        args: tuple,
+        leader: Any,
+        constants: dict[str, Any],
+        sizes: dict[str, int],
+        options: Options,
+        compilation: Compilation | None = None,
+    ) -> None:
+        leader = leader.memory if isinstance(leader, Narrow) else leader
         values = list(args)
         for i, _, read in self._scalars:
             values[i] = read(args[i])
-        constants.update((name, sizes[name]) for name in constants if name in sizes)
-        leader = np.empty(0) if leader is None else leader
         loan = None if compilation else Loan(self.definition.name, self._shelf)
         token = current_scope.set(Scope(options, leader, compilation, loan))
         try:
@@ -119,17 +135,26 @@ class Op(Entry):
     def _with_sizes(self, sizes: dict[str, int]) -> FunctionType:
         """The function, seeing an int wherever its globals or its closure hold a dim of its signature."""
         function = self.definition.function
-
-        def known(value: Any) -> bool:
-            return isinstance(value, Symbol) and all(dim.name in sizes for dim in dims_in(value))
-
-        scope, free = function.__globals__, closure_values(function)
-        scope = scope | {name: evaluate_size(scope[name], sizes) for name in self._names if known(scope.get(name))}
-        cells = tuple(
-            CellType(evaluate_size(free[name], sizes)) if known(free.get(name)) else cell
-            for name, cell in zip(function.__code__.co_freevars, function.__closure__ or ())
-        )
+        scope = function.__globals__.copy()
+        for name in self._names:
+            if isinstance(value := scope.get(name), Symbol):
+                scope[name] = _sized(value, sizes)
+        cells = function.__closure__ and tuple([_sized_cell(cell, sizes) for cell in function.__closure__])
         return FunctionType(function.__code__, scope, function.__name__, None, cells)
+
+
+def _sized(symbol: Symbol, sizes: dict[str, int]) -> Symbol | int:
+    if type(symbol) is Dim:
+        return sizes.get(symbol.name, symbol)
+    return evaluate_size(symbol, sizes) if all(dim.name in sizes for dim in dims_in(symbol)) else symbol
+
+
+def _sized_cell(cell: CellType, sizes: dict[str, int]) -> CellType:
+    try:
+        value = cell.cell_contents
+    except ValueError:  # not filled yet
+        return cell
+    return CellType(_sized(value, sizes)) if isinstance(value, Symbol) else cell
 
 
 def _global_names(code: CodeType) -> Iterator[str]:

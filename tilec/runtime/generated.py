@@ -1,0 +1,34 @@
+"""Python functions made at run time, as `dataclasses` makes them. Values, and so users' names, never become text."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from types import CodeType, FunctionType
+from typing import Any
+
+
+class Source:
+    """The body of a function, and the values that it refers to."""
+
+    def __init__(self, parameters: Sequence[str]) -> None:
+        self._lines = [f"def generated({', '.join(parameters)}):"]
+        self._values: dict[str, Any] = {}
+
+    def value(self, value: Any) -> str:
+        """A name for the value."""
+        name = f"v{len(self._values)}"
+        self._values[name] = value
+        return name
+
+    def add(self, *lines: str) -> None:
+        self._lines += lines
+
+    def function(self) -> Callable[..., Any]:
+        # Python adapts code to the globals that it meets, so each function has a copy.
+        return FunctionType(_compiled("\n    ".join(self._lines)).replace(), self._values)
+
+
+@lru_cache(maxsize=1024)
+def _compiled(text: str) -> CodeType:
+    return next(item for item in compile(text, "<tilec>", "exec").co_consts if isinstance(item, CodeType))
