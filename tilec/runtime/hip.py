@@ -30,14 +30,15 @@ def _api() -> Any:
         from rocm.bindings import hip
     except ImportError as error:
         raise DeviceError(f"launching on an AMD GPU needs `pip install 'tilec[amd]'` ({error})") from None
+    bindings: Any = hip
     try:
         with _finding_pytorchs_runtime():
-            (status,) = hip.hipInit(0)
+            (status,) = bindings.hipInit(0)
     except RuntimeError:
         raise DeviceError(f"ROCm's runtime library, libamdhip64.so, was not found. {_INSTALL_ROCM}") from None
     if status != 0:
         raise DeviceError(f"ROCm's runtime did not start ({status.name}). {_INSTALL_ROCM}")
-    return hip
+    return bindings
 
 
 @contextmanager

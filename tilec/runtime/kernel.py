@@ -148,7 +148,7 @@ class Kernel(Entry):
         separation.check(arrays)  # type: ignore[arg-type]
         leaves = self._leaves(args, arrays, sizes)
         leaves["processors", None] = driver.processors if driver else 1
-        variant = self._variant(arrays, constants, sizes, driver and driver.target)
+        variant = self._variant(arrays, constants, sizes, driver.target if driver else None)
         for requirement in variant.requirements:
             requirement.check(leaves)
         launcher = self._launcher(variant, driver, options) if driver else None

@@ -29,7 +29,8 @@ def _rounds(frame: AmdFrame, tile: LdsTile) -> Iterator[tuple[list[Reg], Coordin
         position = own if regular else emit.apply("add", own, first)
         place = tile.unswizzled(emit, position if regular else emit.apply("urem", position, panel_bytes))
         row, column = emit.apply("udiv", place, type_.width), emit.apply("urem", place, type_.width)
-        column, at = emit.apply("udiv", column, type_.dtype.bytes), (0, 0)
+        column = emit.apply("udiv", column, type_.dtype.bytes)
+        at: Coordinates = (0, 0)
         if regular:
             at = moved(
                 moved(at, type_.inner, first // panel_bytes * across),
