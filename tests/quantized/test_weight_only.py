@@ -6,7 +6,7 @@ from ml_dtypes import bfloat16
 from support import assert_close, assert_same, normal, poisoned, small_ints, wide
 
 from tilec import ops, tile
-from tilec.ops.weight_only import Plan, choose_plan, weight_only
+from tilec.ops.weight_only import _TILES, Plan, choose_plan, weight_only
 from tilec.tile import InOut, i32
 
 
@@ -38,6 +38,26 @@ def test_every_way_of_sharing_is_exact(device, rng, m, n, k, rows, shares):
     arrays, expected = exact_case(device, rng, m, n, k)
     for share in shares:
         assert_same(device.get(run_plan(device, arrays, (m, n), Plan(rows, 128, share))), expected)
+
+
+@pytest.mark.parametrize(
+    "sizes", [pytest.param(sizes, marks=[pytest.mark.long] * (sizes != (16, 128, 512))) for sizes in _TILES], ids=str
+)
+def test_every_tile_is_exact(device, rng, sizes):
+    rows, columns, width = sizes
+    m, n, k = rows - 3, columns + 24, 2 * width + 136
+    arrays, expected = exact_case(device, rng, m, n, k)
+    for share in 0, 2:
+        assert_same(device.get(run_plan(device, arrays, (m, n), Plan(rows, columns, share, width))), expected)
+
+
+@pytest.mark.parametrize("dtype", [tile.u4, tile.i3, tile.u8, "mxfp4", "nvfp4"], ids=str)
+def test_a_large_layer(gpu, dtype):
+    w = ops.quantize(gpu.randn(4096, 5760, device="cuda", dtype=gpu.bfloat16), dtype)
+    dense = ops.dequantize(w)
+    for tokens in 1, 50, 700:
+        x = gpu.randn(tokens, 5760, device="cuda", dtype=gpu.bfloat16)
+        assert_close(ops.quantized_matmul(x, w).float().cpu(), (x.float() @ dense.T).cpu(), 1e-2)
 
 
 def test_the_order_of_arrival_changes_no_bit(host, rng):
@@ -116,7 +136,7 @@ def test_refusals(rng):
 def test_plans_keep_most_processors_busy(m, n, k):
     plan = choose_plan(m, n, k, 4, 132)
     tiles = -(-m // plan.rows) * -(-n // plan.columns)
-    programs = -(-tiles * k // plan.width // plan.share) if plan.share else tiles
+    programs = -(tiles * (-k // plan.width) // plan.share) if plan.share else tiles
     assert programs / (-(-programs // 132) * 132) >= (0.7 if n > 1024 else 0.45)
 
 

@@ -19,7 +19,7 @@ _KINDS = (e4m3, e5m2)
 _SMALLEST = 2.0**-100  # a largest magnitude counts as at least this, so that zeros get a scale that divides
 _PROCESSORS = 132  # an H100's
 # Each tile with its time for one step of K, in units that make the largest's equal to its area.
-_TILES = {(192, 128): 24576, (128, 128): 17000, (64, 128): 11500}
+_TILES = {(128, 128): 16384, (64, 128): 11500}
 # Rows and columns that share a scale; None is all of them.
 _SCALINGS = {"tensor": (None, None), "row": (1, None), "group": (1, BLOCK), "block": (BLOCK, BLOCK)}
 

@@ -7,7 +7,7 @@ from math import prod
 from typing import Any, NamedTuple
 
 from tilec import tile
-from tilec.ops.chips import target_of
+from tilec.ops.chips import target_of, typical
 from tilec.ops.hadamard import rotated
 from tilec.ops.quantizers import WIDE_RANGE
 from tilec.ops.rows import FLOATS, checked, optional
@@ -15,6 +15,7 @@ from tilec.ops.weights import Quantized, centred, checked_weight, scales_of
 from tilec.runtime.arrays import NOWHERE, Array, row_major
 from tilec.runtime.frameworks import allocate
 from tilec.runtime.kernel import driver_for
+from tilec.runtime.narrow import Prepacked
 from tilec.tile import ArgumentError, In, InOut, Out, bf16, f16, f32, i32
 
 M, N, K, BANDS, GROUPS, SLOTS, COUNTERS = tile.dims("M N K BANDS GROUPS SLOTS COUNTERS")
@@ -22,6 +23,20 @@ BM, BN = tile.dims("BM BN", static=True)
 STEP = 128  # columns; the width of a prepacked unit
 _PROCESSORS = 132  # an H100's, for stand-ins
 _COUNTERS = 1024  # a multiple of this is kept, so that all shapes share one buffer
+# Tiles of (tokens, channels, columns in a step), with their microseconds for 128 columns. Fitted on 4 bits.
+_TILES = {
+    **{(rows, 128, width): time for rows in (8, 16) for width, time in ((128, 0.44), (256, 0.37), (512, 0.33))},
+    **{(rows, 256, 256): 0.63 for rows in (8, 16)},
+    (32, 128, 128): 0.47,
+    (32, 128, 256): 0.42,
+    (64, 128, 128): 0.54,
+    (64, 128, 256): 0.48,
+    (128, 128, 128): 0.73,
+    (256, 128, 128): 1.33,
+}
+_MEMORY_RATE, _EXCHANGE_RATE = 2.75e6, 2.5e4  # bytes in a microsecond: from memory, and of one program's f32 parts
+_HANDOVER = 2.0  # microseconds to publish a part and count its arrival
+_CROWDING = 1.06  # at its power limit, a fuller chip runs slower
 
 
 @tile.func
@@ -168,7 +183,7 @@ def weight_only(
     rows, columns, share, width = PLAN
     constants = {"GROUP": GROUP, "GROUP_ROWS": GROUP_ROWS, "BM": rows, "BN": columns, "BK": width}
     if not share:
-        (whole_tiles if rows < M else _unpaired)(x, values, scales, zeros, overall, bias, y, **constants)
+        (whole_tiles if rows < typical(M)[0] else _unpaired)(x, values, scales, zeros, overall, bias, y, **constants)
         return
     programs = _cdiv(_cdiv(M, rows) * _cdiv(N, columns) * _cdiv(K, width), share)
     partials = tile.scratch((2 * programs, rows, columns), f32)
@@ -184,35 +199,44 @@ def _cdiv(a: int, b: int) -> int:
 
 
 @lru_cache(maxsize=4096)
-def choose_plan(m: int, n: int, k: int, bits: int, processors: int, tall: bool = True) -> Plan:
-    """The plan that should end soonest, by a model of an H100 in cycles. Other chips have no room for `tall` tiles."""
-    m, steps, columns = max(m, 1), _cdiv(k, STEP), 128
+def choose_plan(m: int, n: int, k: int, bits: int, processors: int, widest: int = 512, tallest: int = 256) -> Plan:
+    """The plan that should end soonest, by a model of an H100 in microseconds."""
+    m = max(m, 1)
 
-    def cycles(plan: Plan) -> float:
-        down = _cdiv(m, plan.rows)
-        tiles, area = down * _cdiv(n, columns), plan.rows * columns
-        work = max(4 * columns, 1.5 * columns + area / 16)  # a step's decoding and products
-        fetch = columns * STEP * (bits + 0.2) / 8 / 1700 / down  # its share of the memory's bandwidth
+    def time(plan: Plan) -> float:
+        rows, columns, share, width = plan
+        down, steps = _cdiv(m, rows), _cdiv(k, width)
+        tiles, work = down * _cdiv(n, columns), _TILES[rows, columns, width] * width / STEP
+        fetch = columns * width * (bits + 0.125) / 8 / _MEMORY_RATE / down
 
         def wave(programs: int, length: int) -> float:
-            return length * max(work, programs * fetch) + area / 16 if programs else 0
+            """Computing and fetching overlap, but not quite."""
+            return length * (work**6 + (programs * fetch) ** 6) ** (1 / 6) if programs else 0
 
-        if not plan.share:
+        if not share:
             return tiles // processors * wave(processors, steps) + wave(tiles % processors, steps)
-        handovers, parts = 1 + bool(steps % plan.share), _cdiv(steps, plan.share) + bool(steps % plan.share)
-        exchange = min(m, plan.rows) * columns * 4 / 24  # of one part through L2
-        return wave(_cdiv(tiles * steps, plan.share), plan.share) + handovers * (1500 + exchange) + parts * exchange
+        handovers, parts = 1 + bool(steps % share), _cdiv(steps, share) + bool(steps % share)
+        exchange = min(m, rows) * columns * 4 / _EXCHANGE_RATE
+        busy = wave(_cdiv(tiles * steps, share), share) * _CROWDING
+        return busy + handovers * (_HANDOVER + exchange) + parts * exchange
 
-    fitting = next((rows for rows in (8, 16, 32, 64, 128) if rows >= m), 256) if tall or m <= 64 else 64
+    fitting = min(next((rows for rows in (8, 16, 32, 64, 128) if rows >= m), 256), tallest)
     plans = []
-    for rows in (rows for rows in (256, 128, 64) if rows <= fitting) if fitting > 64 else (fitting,):
-        tiles = _cdiv(m, rows) * _cdiv(n, columns)
-        plans.append(Plan(rows, columns))
-        if tiles < 4 * processors and processors > 1:
+    for rows, columns, width in _TILES:
+        if min(fitting, 16) <= rows <= fitting and width <= widest:
+            tiles, steps = _cdiv(m, rows) * _cdiv(n, columns), _cdiv(k, width)
             even = [steps // parts for parts in range(2, processors // tiles + 1) if steps % parts == 0]
-            shares = [*even, _cdiv(tiles * steps, processors)]
-            plans += [Plan(rows, columns, share) for share in shares if share > 1 and share % steps]
-    return min(plans, key=cycles)
+            shares = [*even, _cdiv(tiles * steps, processors)] if tiles < 4 * processors else []
+            plans += [Plan(rows, columns, share, width) for share in (0, *shares) if not share or share % steps]
+    return min(plans, key=time)
+
+
+def _limits(x: Array, w: Quantized) -> tuple[int, int]:
+    """The widest step and the tallest tile. Wide steps need prepacked values, and few enough scales for registers."""
+    if not target_of(x).copy_engine:
+        return STEP, 64
+    light = isinstance(w.values, Prepacked) and (x.dtype is bf16 or w.dtype.max <= WIDE_RANGE)
+    return max(8 * min(w.group_size or 64, 64), STEP) if light else STEP, 256
 
 
 def _processors(array: Array) -> int:
@@ -243,7 +267,8 @@ def quantized_matmul(x: Any, w: Quantized, *, bias: Any = None, out: Any = None)
     shape = (*array.shape[:-1], rows)
     out = allocate(x, shape, array.dtype) if out is None else out
     y = _as_rows("out", out, checked("out", out, shape, FLOATS), written=True)
-    plan = choose_plan(prod(shape[:-1]), rows, columns, w.dtype.bits, _processors(array), target_of(array).copy_engine)
+    sizes = typical(prod(shape[:-1]), rows, columns)
+    plan = choose_plan(*sizes, w.dtype.bits, _processors(array), *_limits(array, w))
     constants = {"GROUP": w.group_size, "GROUP_ROWS": w.group_rows, "HADAMARD": w.hadamard, "PLAN": tuple(plan)}
     weight_only(_as_rows("x", x, array), w.values, w.scales, w.zeros, w.overall, w.order, bias, y, **constants)
     return out
