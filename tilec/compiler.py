@@ -21,7 +21,8 @@ from tilec.passes.guards import guard_masks
 from tilec.passes.instructions import pick_instructions
 from tilec.passes.interiors import widen_interiors
 from tilec.passes.layouts import assign_layouts
-from tilec.passes.lookahead import load_ahead
+from tilec.passes.long_stores import lengthen_stores
+from tilec.passes.lookahead import load_ahead, shadow_early_loads
 from tilec.passes.mfma import pick_mfma
 from tilec.passes.ordering import order_accesses
 from tilec.passes.places import widen_accesses
@@ -54,6 +55,7 @@ PASSES: dict[str, Callable[[Kernel, Context], None]] = {
     "lookahead": load_ahead,
     "schedule": schedule_loops,
     "releases": release_early,
+    "shadows": shadow_early_loads,
     "guards": guard_masks,
     "roles": split_roles,
     "shared": place_shared_memory,

@@ -71,8 +71,6 @@ def _for(frame: KernelFrame, op: ops.For) -> None:
         _bind(frame, op.body.args[1:], variables)
         frame.run(op.body)
         frame.emit.locate(op.location)
-        if any(isinstance(each, ops.Load) and each.early for each in op.body.ops):
-            frame.emit.hold_order()  # copying a loaded value waits for it
         _assign(frame, variables, op.body.yields)
 
     counted(frame.emit, frame.scalar(op.count), body)
@@ -116,6 +114,11 @@ def _if(frame: KernelFrame, op: ops.If) -> None:
     otherwise = side(op.otherwise) if op.otherwise.ops or op.results else None
     frame.emit.branch(frame.scalar(op.condition), side(op.then), otherwise)
     _bind(frame, op.results, variables)
+
+
+@lowers(ops.Hold)
+def _hold(frame: KernelFrame, op: ops.Hold) -> None:
+    frame.emit.hold_order()
 
 
 @lowers(ops.Check)

@@ -115,6 +115,10 @@ class Emitter(ABC):
     ) -> list[Reg]:
         """As many consecutive elements as `fill` has (aligned; up to 16 bytes), or `fill` where `when` is false."""
 
+    def load_early(self, address: Reg, offset: int, fill: Sequence[Reg], when: Reg | None = None) -> list[Reg]:
+        """A `load_global` that should start where it stands, and whose neighbours in memory will be wanted next."""
+        return self.load_global(address, offset, fill, when)
+
     @abstractmethod
     def store_global(self, address: Reg, offset: int, values: Sequence[Reg], when: Reg | None = None) -> None: ...
 

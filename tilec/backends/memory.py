@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from tilec.backends.addressing import Place
 from tilec.backends.emitter import Reg
@@ -37,9 +38,10 @@ def load(frame: KernelFrame, op: ops.Load) -> None:
         values = list(broadcast(frame, op.fill, layout) if layout else frame[op.fill])
     else:
         values = [zero] * (layout.count("reg") if layout else 1)
-    read_only = tensor_type(op).access == "in" and not op.early  # an assembler sinks those towards their uses
+    read_only = tensor_type(op).access == "in"
+    load = emit.load_early if op.early else partial(emit.load_global, read_only=read_only)
     for registers, address, offset, when in _pieces(frame, op, layout):
-        loaded = emit.load_global(address, offset, [values[r] for r in registers], when, read_only)
+        loaded = load(address, offset, [values[r] for r in registers], when)
         for register, value in zip(registers, loaded):
             values[register] = value
     frame[op.result] = values

@@ -12,7 +12,7 @@ import numpy as np
 from tilec import numerics
 from tilec.dtypes import DType, f64
 from tilec.interpreter.steps import Machine, Step, array_reader, is_number, prepare
-from tilec.ir.ops import Access, Atomic, Barrier, Load, Store
+from tilec.ir.ops import Access, Atomic, Barrier, Hold, Load, Store
 
 # Matching NumPy indices into the tensor and into the tile, or None if no element is touched.
 Touched = tuple[Any, Any] | None
@@ -175,5 +175,5 @@ def _atomic(op: Atomic, machine: Machine) -> Step:
 
 
 @prepare.register
-def _barrier(op: Barrier, machine: Machine) -> None:
+def _barrier(op: Barrier | Hold, machine: Machine) -> None:
     """A program's accesses already happen in order."""

@@ -6,14 +6,16 @@ from collections.abc import Sequence
 
 from tilec.ir.builder import Builder
 from tilec.ir.core import Effect, Kernel, Op, Value
-from tilec.ir.ops import Copy, Decode, Dot, For, Load, Stage
+from tilec.ir.ops import Bitcast, Broadcast, Copy, Decode, Dot, For, Hold, Issue, Load, Reshape, Stage, Transpose, Wait
 from tilec.ir.rewriting import clone, inputs, rewrite, substitute, users
 from tilec.ir.types import SharedType, TileType
 from tilec.passes.context import Context
 from tilec.passes.dependence import spread
 from tilec.passes.places import tensor_op, tensor_type
+from tilec.passes.scratch import scratch_bytes
 from tilec.passes.simplify import tidy
 
+_VIEWS = (Bitcast, Broadcast, Reshape, Transpose)
 _MOST_REGISTERS = 24  # of a thread, for all that waits for the next trip
 
 
@@ -66,7 +68,7 @@ def _early_loads(loop: For) -> dict[Load, list[Op]]:
     used_by, unknown = users(body), set(body.args[1:])
     for op in body.ops:
         if isinstance(op, Load) and tensor_type(op).access == "in" and unknown.isdisjoint(op.operands):
-            registers = -(-op.result.layout.count("reg") * op.result.dtype.bytes // 4) if op.result.layout else 1
+            registers = _registers(op.result)
             staged = any(isinstance(user, Stage) for user in used_by[op.result])
             if registers <= room and not staged and places.isdisjoint(spread(body, [op.result])):
                 found[op], room = _recipe(op, body.ops), room - registers
@@ -82,3 +84,56 @@ def _recipe(load: Load, ops: list[Op]) -> list[Op]:
             recipe.append(op)
             needed.update(op.operands)
     return recipe
+
+
+def _registers(tile: Value) -> int:
+    return -(-tile.layout.count("reg") * tile.dtype.bytes // 4) if tile.layout else 1
+
+
+def shadow_early_loads(kernel: Kernel, context: Context) -> None:
+    """Copying a loaded value into the register that a loop carries waits for the load, so that must come late."""
+    for loop in [op for op in kernel.body.walk() if isinstance(op, For)]:
+        loads = [op for op in loop.body.ops if isinstance(op, Load) and op.early]
+        if loads and not _load_under_product(loop, loads):
+            Builder(loop.body.ops, loop.location).add(Hold())
+
+
+def _load_under_product(loop: For, loads: list[Load]) -> bool:
+    """Moves the loads to between a lone product's issue and its wait, if only its result needs their values.
+
+    Says whether the last trip's values are used up before them there, so that no copy is needed.
+    """
+    body, ops = loop.body, loop.body.ops
+    issues, waits = ([at for at, op in enumerate(ops) if isinstance(op, kind)] for kind in (Issue, Wait))
+    if len(issues) != 1 or waits != [issues[0] + 1]:
+        return False
+    before, after, loaded = ops[: waits[0]], ops[waits[0] :], {load.result for load in loads}
+    held = {argument for argument, value in zip(body.args[1:], body.yields) if value in loaded}
+    if not spread(body, held).isdisjoint((ops[issues[0]].operands[:2])) or not set(loads) <= set(before):
+        return False
+    needed, fetching, working = set(), [], []
+    for op in reversed(before):
+        if op in loads or (_is_plain(op) and needed.isdisjoint(op.results)):
+            (fetching if op in loads or spread(body, held).isdisjoint(op.results) else working).insert(0, op)
+        else:
+            needed.update(inputs(op))
+    late = {value for op in fetching for value in op.results}
+    if not loaded.isdisjoint(needed) or any(not late.isdisjoint(op.operands) for op in working):
+        return False
+    for op in after:
+        small = _is_plain(op) and (isinstance(op, _VIEWS) or _registers(op.result) <= _MOST_REGISTERS)
+        working += [op] if small and late.isdisjoint(op.operands) else []
+        late.update(() if op in working else op.results)
+    for op in working:
+        held.update(op.results if isinstance(op, _VIEWS) and op.tile in held else ())
+    before, after = ([op for op in part if op not in (*fetching, *working)] for part in (before, after))
+    used_up = held.isdisjoint([*(value for op in after for value in inputs(op)), *body.yields])
+    if used_up:
+        for part in before, working:
+            Builder(part, loop.location).add(Hold())
+    body.ops = [*before, *working, *fetching, *after]
+    return used_up
+
+
+def _is_plain(op: Op) -> bool:
+    return op.effects == Effect.PURE and not op.blocks and not isinstance(op, Dot) and not scratch_bytes(op)

@@ -68,6 +68,10 @@ class PtxMemory(PtxCore):
         opcode = "ld.global.nc" if read_only and not self.is_hopper else "ld.global"
         return self._load(opcode, self._address(address, offset), fill, when)
 
+    def load_early(self, address: Reg, offset: int, fill: Sequence[Reg], when: Reg | None = None) -> list[Reg]:
+        """ptxas sinks a read-only load towards its use."""
+        return self._load("ld.global.L2::256B", self._address(address, offset), fill, when)
+
     def store_global(self, address: Reg, offset: int, values: Sequence[Reg], when: Reg | None = None) -> None:
         self._store("st.global", self._address(address, offset), values, when)
 

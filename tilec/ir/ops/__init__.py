@@ -1,7 +1,7 @@
 """Every op of the IR."""
 
 from tilec.ir.ops.arguments import Dim, Processors, Require, Scalar, Tensor
-from tilec.ir.ops.control import Check, For, Grid, If, Launch, Print, While
+from tilec.ir.ops.control import Check, For, Grid, Hold, If, Launch, Print, While
 from tilec.ir.ops.decoding import Decode
 from tilec.ir.ops.elementwise import Bitcast, Constant, Convert, Elementwise, Live
 from tilec.ir.ops.memory import Access, Atomic, Barrier, Load, Store
@@ -26,7 +26,7 @@ from tilec.ir.ops.shared import (
 __all__ = [
     "Access", "Atomic", "Barrier", "Bitcast", "Broadcast", "Butterfly", "Check", "Concat", "Constant", "Convert",
     "Copy", "Decode", "Dim", "Dot", "Elementwise", "Fold", "For", "Gather", "GetEnter", "GetExit", "Grid", "If",
-    "Iota", "Issue", "Launch",
+    "Hold", "Iota", "Issue", "Launch",
     "Live", "Load", "Pad", "Print", "Processors", "PutEnter", "PutExit", "Read", "Reduce", "Relayout", "Require",
     "Reshape", "Ring", "Roles", "Scalar", "ScaledDot", "Scan", "Slice", "Stage", "Store", "Take", "Tensor", "Transpose",
     "Turn", "Wait", "While", "Write",

@@ -73,6 +73,11 @@ class If(Op):
 
 
 @op(Effect.ORDERED)
+class Hold(Op):
+    """Asks the assembler to move nothing from after it to before it. It changes no value."""
+
+
+@op(Effect.ORDERED)
 class Print(Op):
     """Prints a label and values."""
 
