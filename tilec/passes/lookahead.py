@@ -109,12 +109,15 @@ def _load_under_product(loop: For, loads: list[Load]) -> bool:
         return False
     before, after, loaded = ops[: waits[0]], ops[waits[0] :], {load.result for load in loads}
     held = {argument for argument, value in zip(body.args[1:], body.yields) if value in loaded}
-    if not spread(body, held).isdisjoint((ops[issues[0]].operands[:2])) or not set(loads) <= set(before):
+    if not spread(body, held).isdisjoint(ops[issues[0]].operands[:2]) or not set(loads) <= set(before):
         return False
-    needed, fetching, working = set(), [], []
+    needed: set[Value] = set()
+    fetching: list[Op] = []
+    working: list[Op] = []
+    scaled = spread(body, held)
     for op in reversed(before):
         if op in loads or (_is_plain(op) and needed.isdisjoint(op.results)):
-            (fetching if op in loads or spread(body, held).isdisjoint(op.results) else working).insert(0, op)
+            (fetching if op in loads or scaled.isdisjoint(op.results) else working).insert(0, op)
         else:
             needed.update(inputs(op))
     late = {value for op in fetching for value in op.results}

@@ -25,8 +25,8 @@ from tilec.ir.ops.shared import (
 
 __all__ = [
     "Access", "Atomic", "Barrier", "Bitcast", "Broadcast", "Butterfly", "Check", "Concat", "Constant", "Convert",
-    "Copy", "Decode", "Dim", "Dot", "Elementwise", "Fold", "For", "Gather", "GetEnter", "GetExit", "Grid", "If",
-    "Hold", "Iota", "Issue", "Launch",
+    "Copy", "Decode", "Dim", "Dot", "Elementwise", "Fold", "For", "Gather", "GetEnter", "GetExit", "Grid", "Hold",
+    "If", "Iota", "Issue", "Launch",
     "Live", "Load", "Pad", "Print", "Processors", "PutEnter", "PutExit", "Read", "Reduce", "Relayout", "Require",
     "Reshape", "Ring", "Roles", "Scalar", "ScaledDot", "Scan", "Slice", "Stage", "Store", "Take", "Tensor", "Transpose",
     "Turn", "Wait", "While", "Write",
