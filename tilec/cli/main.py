@@ -1,8 +1,6 @@
 """The `tilec` command's subcommands."""
 
-import functools
 import importlib.metadata
-import json
 import platform
 import sys
 from collections.abc import Callable
@@ -11,62 +9,28 @@ from typing import Annotated, Any
 
 import typer
 
-from tilec.cli import request
-from tilec.errors import ArgumentError, DeviceError, Error, InternalError
+from tilec.cli import measuring, request  # noqa: F401 (a module registers its subcommands)
+from tilec.cli.commands import (
+    DTypes,
+    Json,
+    Output,
+    Pins,
+    Reference,
+    Settings,
+    TargetName,
+    Transposed,
+    app,
+    command,
+    words,
+)
+from tilec.errors import ArgumentError, DeviceError
 from tilec.runtime import cuda, hip
 from tilec.runtime.op import CompiledOp
 from tilec.targets.target import TARGETS, target_named
 
-app = typer.Typer(
-    help="Compile and inspect tile kernels.", no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
-)
+__all__ = ["app"]
 
-
-def _words(flag: str, metavar: str, help: str) -> Any:
-    return typer.Option(flag, metavar=metavar, help=help, show_default=False)
-
-
-Reference = Annotated[
-    str, typer.Argument(metavar="FILE.py:KERNEL", help="A kernel or an op. MODULE:KERNEL also works.")
-]
-Settings = Annotated[
-    list[str] | None,
-    _words(
-        "--set",
-        "NAME=VALUE",
-        f"A dim (default {request.DEFAULT_SIZE}, or {request.DEFAULT_STATIC_SIZE} if static), a scalar (default 1), "
-        "a constant, or TENSOR=None.",
-    ),
-]
-DTypes = Annotated[
-    list[str] | None,
-    _words("--dtype", "[TENSOR=]DTYPE", f"For one tensor, or all that declare none (default {request.DEFAULT_DTYPE})."),
-]
-Transposed = Annotated[list[str] | None, _words("--transposed", "TENSOR", "Store its last two axes the other way.")]
-Pins = Annotated[list[str] | None, _words("--option", "NAME=VALUE", "Pin stages, warps, cluster or schedule.")]
-TargetName = Annotated[str, typer.Option("--target", help=f"One of {', '.join(TARGETS)}.")]
-Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write here, and not to standard output.")]
 EMIT_HELP = "ptx or amdgcn, cubin or hsaco, or the name of a stage for its IR."
-
-
-def command(name: str) -> Callable[[Callable[..., None]], Any]:
-    """Registers a subcommand whose failures are one message, with no traceback."""
-
-    def register(function: Callable[..., None]) -> Any:
-        @functools.wraps(function)
-        def guarded(**arguments: Any) -> None:
-            try:
-                function(**arguments)
-            except BrokenPipeError:
-                raise
-            except (Error, OSError) as error:
-                label = "internal error (a bug in tilec)" if isinstance(error, InternalError) else "error"
-                print(f"{label}: {error}", file=sys.stderr)
-                raise typer.Exit(1) from None
-
-        return app.command(name)(guarded)
-
-    return register
 
 
 @command("demo")
@@ -101,22 +65,22 @@ def explain(
     pins: Pins = None,
     target: TargetName = "sm_90a",
     html: Annotated[Path | None, typer.Option(metavar="OUT", help="Also draw schedules and layouts on a page.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for tools.")] = False,
-) -> None:
+    as_json: Json = False,
+) -> Any:
     """Say what the compiler chose for a kernel and why, by source line."""
     compiled = _compiled(kernel, settings, dtypes, transposed, pins, target)
     if html:
         from tilec.report.page import render
 
         html.write_text(render(_only_kernel(compiled, "--html")), encoding="utf-8")
-    print(json.dumps(compiled.explain().to_dict(), indent=2) if as_json else compiled.explain())
+    return compiled.explain()
 
 
 @command("opt")
 def opt(
     file: Annotated[str, typer.Argument(metavar="FILE", help="IR text, or - for standard input.")],
-    passes: Annotated[list[str] | None, _words("--pass", "NAME", "Run just these passes, in the order given.")] = None,
-    after: Annotated[str | None, _words("--after", "STAGE", "The text is this stage's IR: carry on from it.")] = None,
+    passes: Annotated[list[str] | None, words("--pass", "NAME", "Run just these passes, in the order given.")] = None,
+    after: Annotated[str | None, words("--after", "STAGE", "The text is this stage's IR: carry on from it.")] = None,
     pins: Pins = None,
     target: TargetName = "sm_90a",
     emit: Annotated[str | None, typer.Option(help=f"With --after: {EMIT_HELP} The default is the assembly.")] = None,

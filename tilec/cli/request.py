@@ -7,7 +7,7 @@ import importlib
 import runpy
 import sys
 import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,15 @@ def load(reference: str) -> tuple[Kernel | Op, dict[str, Any]]:
     if name not in kernels:
         raise ArgumentError(f"{source} has no kernel `{name}`: it has {', '.join(kernels) or 'none'}")
     return names[name], names
+
+
+def function_named(flag: str, name: str, names: Mapping[str, Any]) -> Callable[..., Any]:
+    """A plain function: one of `names`, or FILE.py:NAME or MODULE:NAME."""
+    source, _, key = name.rpartition(":")
+    found = (_execute(source) if source else names).get(key)
+    if not callable(found) or isinstance(found, Kernel | Op | Func):
+        raise ArgumentError(f"{flag} needs a Python function, and {source or 'the kernel file'} has none named `{key}`")
+    return found
 
 
 def _execute(source: str) -> dict[str, Any]:
@@ -63,6 +72,11 @@ def assignments(words: Sequence[str], flag: str, names: Mapping[str, Any]) -> di
     return found
 
 
+def shapes_from(words: Sequence[str], settings: Mapping[str, Any], names: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The settings for each `--shape`, whose word is NAME=VALUE,NAME=VALUE."""
+    return [{**settings, **assignments(word.split(","), "--shape", names)} for word in words] or [dict(settings)]
+
+
 def options_from(words: Sequence[str]) -> Options:
     return Options().pin(**assignments(words, "--option", {}))
 
@@ -73,17 +87,19 @@ def stand_ins(
     """The arguments and the constants for `.compile`."""
     constants = [constant.name for constant in definition.constants]
     _check_names("--set", settings, [*definition.dims, *(p.name for p in definition.parameters), *constants])
-    chosen = {name: _dtype(text) for name, _, text in (word.rpartition("=") for word in dtypes)}
+    chosen = {name: dtype_named(text) for name, _, text in (word.rpartition("=") for word in dtypes)}
     tensors = [parameter.name for parameter in definition.tensors]
     _check_names("--dtype", [name for name in chosen if name], tensors)
     _check_names("--transposed", transposed, tensors)
-    sizes = _sizes(definition, settings)
+    sizes = dim_sizes(definition, settings)
     args: list[Any] = []
     for parameter in definition.parameters:
         if isinstance(parameter, ScalarParameter):
             args.append(settings.get(parameter.name, 1 if parameter.default is REQUIRED else parameter.default))
         elif parameter.name not in settings:
-            dtype = chosen.get(parameter.name) or parameter.annotation.dtype or chosen.get("", _dtype(DEFAULT_DTYPE))
+            dtype = (
+                chosen.get(parameter.name) or parameter.annotation.dtype or chosen.get("", dtype_named(DEFAULT_DTYPE))
+            )
             args.append(_tensor(parameter, dtype, sizes, parameter.name in transposed))
         elif settings[parameter.name] is None:
             args.append(None)
@@ -98,13 +114,13 @@ def _check_names(flag: str, given: Any, known: list[str]) -> None:
             raise ArgumentError(f"{flag} does not know `{name}`: it takes {', '.join(dict.fromkeys(known))}")
 
 
-def _dtype(text: str) -> DType:
+def dtype_named(text: str) -> DType:
     if text not in BY_NAME:
         raise ArgumentError(f"unknown dtype {text!r}: try f16, bf16, f32, i32 or e4m3")
     return BY_NAME[text]
 
 
-def _sizes(definition: Definition, settings: Mapping[str, Any]) -> dict[str, int]:
+def dim_sizes(definition: Definition, settings: Mapping[str, Any]) -> dict[str, int]:
     defaults = {constant.name: constant.candidates[0] for constant in definition.constants if constant.candidates}
     sizes = {}
     for name, dim in definition.dims.items():

@@ -63,7 +63,10 @@ def autotune(entry: Entry, args: tuple, keywords: dict[str, Any]) -> Tuning:
     own = [parameter.name for parameter in (*entry.definition.parameters, *entry.definition.constants)]
     names = [field.name for field in fields(Settings) if field.name not in own]
     settings = Settings(**{name: value for name, value in keywords.items() if name in names})
-    return tune(entry, args, {name: value for name, value in keywords.items() if name not in names}, settings)
+    result = tune(entry, args, {name: value for name, value in keywords.items() if name not in names}, settings)
+    if settings.progress and result.trials:
+        print(result, file=sys.stderr, flush=True)
+    return result
 
 
 def tune(entry: Entry, args: tuple, keywords: dict[str, Any], settings: Settings) -> Tuning:
@@ -99,8 +102,6 @@ def tune(entry: Entry, args: tuple, keywords: dict[str, Any], settings: Settings
             copies = Copies(definition, args, rotate=device > HOST and not settings.clock)
             timer = _timer(settings, copies, leader, device, stream)
             result = _search(entry, keywords, driver, copies, timer, settings, call)
-    if settings.progress and result.trials:
-        print(result, file=sys.stderr, flush=True)
     entry(*args, **keywords)  # type: ignore[operator]
     return result
 

@@ -19,7 +19,7 @@ from tilec.language.helpers import Func
 from tilec.language.signature import Definition, Symbol, closure_values
 from tilec.language.source import syntax_tree
 
-_LIBRARIES = sys.stdlib_module_names | {"numpy", "ml_dtypes", "torch", "cupy", "jax", "tilec"}
+_LIBRARIES = {"numpy", "ml_dtypes", "torch", "cupy", "jax", "tilec"}
 _PLAIN = (int, float, str, type(None), DType, Symbol, np.generic)
 
 
@@ -50,7 +50,7 @@ def source_digest(root: Any) -> str:
             digest.update(ascii(written(thing)).encode() + b",")
         elif (id(thing), names, on_device) not in seen:
             seen[id(thing), names, on_device] = thing
-            if isinstance(thing, FunctionType) and not _is_library(thing.__module__):
+            if isinstance(thing, FunctionType) and not _is_library(thing.__globals__):
                 digest.update(_text(thing).encode(errors="backslashreplace"))
                 names = tuple(dict.fromkeys(_names(thing.__code__)))
             elif isinstance(thing, np.ndarray) and on_device and not thing.dtype.hasobject:
@@ -83,7 +83,7 @@ def _parts(thing: Any, names: tuple[str, ...], on_device: bool) -> list[Any]:
     if isinstance(thing, Func):
         return [thing.function]
     if isinstance(thing, FunctionType):
-        if _is_library(thing.__module__):
+        if _is_library(thing.__globals__):
             return [thing.__name__]
         found = [thing.__globals__[name] for name in names if name in thing.__globals__]
         return [*found, *closure_values(thing).values(), thing.__defaults__, *(thing.__kwdefaults__ or {}).values()]
@@ -95,15 +95,17 @@ def _parts(thing: Any, names: tuple[str, ...], on_device: bool) -> list[Any]:
         return list(thing)
     if isinstance(thing, list | dict):  # host code may fill these as it runs, as a log or a cache
         return list(thing.items() if isinstance(thing, dict) else thing) if on_device else []
-    if isinstance(thing, ModuleType) and _is_library(thing.__name__):
+    if isinstance(thing, ModuleType) and _is_library(vars(thing)):
         return []
     held = _attributes(thing)
     return [held[name] for name in (*names, "__wrapped__") if name in held]
 
 
-def _is_library(module: str | None) -> bool:
-    """tilec's own kernels do not count, as they are tuned like anyone's."""
-    module = module or ""
+def _is_library(scope: dict[str, Any]) -> bool:
+    """Whether these are the globals of a library. tilec's own kernels do not count, as they are tuned like anyone's."""
+    module = str(scope.get("__name__"))
+    if module.partition(".")[0] in sys.stdlib_module_names:  # a user's file may have such a name too
+        return str(scope.get("__file__", sys.base_prefix)).startswith(sys.base_prefix)
     return module.partition(".")[0] in _LIBRARIES and not module.startswith("tilec.ops")
 
 

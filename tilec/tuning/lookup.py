@@ -155,7 +155,8 @@ def tuned(
                 f"`{definition.name}` has changed since it was tuned, or its entry in {path} "
                 "names a value that is not a candidate, so that entry is ignored. Tune it again."
             )
-            warnings.warn_explicit(text, UserWarning, definition.location.file, definition.location.line, None, _WARNED)
+            place = definition.location
+            warnings.warn_explicit(text, UserWarning, place.file, place.line, __name__, _WARNED)
             continue
         # The options were found for the tuned constants, and may not suit others.
         overruled = any(

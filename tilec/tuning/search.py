@@ -34,6 +34,7 @@ TRACING_SHARE, CONSTANTS_SHARE = 0.25, 0.7
 # Milliseconds for each trial, given the function that launches it. The last argument asks for more care.
 Timer = Callable[[Sequence[tuple[Trial, Callable[..., None]]], bool], list[float]]
 
+now = time.monotonic
 _built: weakref.WeakKeyDictionary[Variant, dict[tuple, Built]] = weakref.WeakKeyDictionary()  # for other shapes
 
 
@@ -60,7 +61,7 @@ class Search:
 
     def __post_init__(self) -> None:
         self.trials: list[Trial] = []
-        self._start = time.monotonic()
+        self._start = now()
         self._work: dict[Trial, _Work] = {}
         self._jobs: dict[tuple, Future[Built | Error]] = {}
         self._timed: list[Trial] = []  # the first gives the reference
@@ -92,7 +93,7 @@ class Search:
         self._adopt(trial, keep=True)
 
     def _left(self, share: float) -> float:
-        return self._start + share * self.budget - time.monotonic()
+        return self._start + share * self.budget - now()
 
     def _fastest(self) -> list[Trial]:
         return sorted(self._timed, key=_time)

@@ -36,6 +36,8 @@ class Built(NamedTuple):
     products: bool
     scheduled: bool  # whether a loop left its source order
     ties: int
+    registers: int
+    spill_bytes: int
 
 
 def build(kernel: Kernel, target: Target, options: Options, assembled: bool) -> Built:
@@ -55,6 +57,8 @@ def build(kernel: Kernel, target: Target, options: Options, assembled: bool) -> 
         products=any(note.topic == "product" for note in compiled.notes),
         scheduled=any(found.get("reordered") or found.get("kind") == "ping-pong" for found in details),
         ties=max((found.get("ties", 0) for found in details), default=0),
+        registers=assembly.registers,
+        spill_bytes=assembly.spill_bytes,
     )
 
 
@@ -96,9 +100,10 @@ class Workers:
         self._started: list[subprocess.Popen] = []
         self._lock, self._closed = threading.Lock(), False
 
-    def submit(self, kernel: Kernel, target: Target, options: Options, assembled: bool) -> Future[Built | Error]:
+    def submit(self, kernel: Kernel | str, target: Target, options: Options, assembled: bool) -> Future[Built | Error]:
         if self.count:
-            return self._threads.submit(self._ask, pickle.dumps((print_kernel(kernel), target, options, assembled)))
+            text = kernel if isinstance(kernel, str) else print_kernel(kernel)
+            return self._threads.submit(self._ask, pickle.dumps((text, target, options, assembled)))
         done: Future[Built | Error] = Future()
         done.set_result(_outcome(kernel, target, options, assembled))
         return done
