@@ -44,6 +44,7 @@ from tilec.language import *  # noqa: F403
 from tilec.language.signature import In, InOut, Out, dims, tune
 from tilec.runtime.arrays import like
 from tilec.runtime.kernel import kernel
+from tilec.runtime.library import load_library
 from tilec.runtime.narrow import load_prepacked, packed, prepack
 from tilec.runtime.op import op, scratch
 from tilec.runtime.simulation import simulate
@@ -86,6 +87,7 @@ __all__ = [
     "i64",
     "kernel",
     "like",
+    "load_library",
     "load_prepacked",
     "op",
     "packed",

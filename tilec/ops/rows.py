@@ -88,14 +88,18 @@ class Appetite(NamedTuple):
     warps: int = 32  # at most
 
 
-@lru_cache(maxsize=1024)
 def choose_tiling(shape: tuple[int, ...], appetite: Appetite) -> Tiling:
+    return _tiling(shape[-1], len(shape) > 1, appetite)
+
+
+@lru_cache(maxsize=1024)
+def _tiling(width: int, many: bool, appetite: Appetite) -> Tiling:
     """Widths are rounded up, to at most four sizes for each power of two, so that near ones share compiled code."""
-    width = shape[-1] if shape[-1] <= appetite.whole else appetite.step
+    width = width if width <= appetite.whole else appetite.step
     power = 1 << max(width - 1, 0).bit_length()
     unit = max(power // 8, min(power, _WARP_ACCESS))
     width = -(-max(width, 1) // unit) * unit
-    if len(shape) > 1 and (rows := _FEWEST_WARPS * 32 * appetite.each // power) > 1:
+    if many and (rows := _FEWEST_WARPS * 32 * appetite.each // power) > 1:
         return Tiling(rows, width, _FEWEST_WARPS)
     accesses, wanted = width // _WARP_ACCESS, min(max(width // (32 * appetite.each), 1), appetite.warps)
     return Tiling(1, width, max(warps for warps in range(1, wanted + 1) if accesses % warps == 0))

@@ -24,7 +24,7 @@ DEFAULT_MEGABYTES = 1024
 _PACKAGE = Path(__file__).parents[1]
 # These act only through the IR, which is in the key, or come after the compiler.
 _NOT_THE_COMPILER = {"__pycache__", "cli", "frontend", "interpreter", "language", "ops", "report", "runtime", "sim"}
-_NOT_THE_COMPILER |= {"bench", "tuning"}
+_NOT_THE_COMPILER |= {"aot", "bench", "tuning"}
 _FORMAT = "runtime/executable.py"
 
 
@@ -65,11 +65,26 @@ def _digest(digits: int, *parts: object) -> str:
 def _name(kernel: Kernel, target: Target, options: Options, assembled: bool) -> str:
     # The IR holds the source, the helpers, the constants, the captured values and the specialisation.
     request = _digest(32, print_kernel(kernel), target, options, assembled)
-    return f"{request}-{_digest(16, _first_compiler_digest(), toolchain_versions(target.vendor))}"
+    return f"{request}-{compiler_version(target)}"
+
+
+def compiler_version(target: Target) -> str:
+    """A digest of the compiler's source and of the tools that it uses for this target."""
+    return _digest(16, _first_compiler_digest(), toolchain_versions(target.vendor))
+
+
+def compiler_is_unchanged() -> bool:
+    """If tilec was upgraded under this process, nobody knows which version made its code."""
+    return _compiler_digest() == _first_compiler_digest()
+
+
+def place_for(target: Target, *request: object) -> tuple[Store | None, str]:
+    """Where to keep something else that the compiler makes."""
+    return _store(), f"{_digest(32, target, *request)}-{compiler_version(target)}"
 
 
 def keep_compiled(kernel: Kernel, target: Target, options: Options, assembled: bool, executable: Executable) -> None:
-    if (store := _store()) and _compiler_digest() == _first_compiler_digest():
+    if (store := _store()) and compiler_is_unchanged():
         with store.locked(name := _name(kernel, target, options, assembled)):
             store.write(name, executable.to_bytes())
 
@@ -99,8 +114,7 @@ def find_or_compile(kernel: Kernel, target: Target, options: Options, assembled:
         compiled = compiler.compile_kernel(kernel, target, options)
         executable = Executable(compiled.plan, compiled.asm, compiled.binary if assembled else b"")
         log.info("compiled %s in %.2f s: %s, and %s", subject, time.perf_counter() - start, why, absence)
-        # If tilec was upgraded under this process, nobody knows which version made the code.
-        if store and _compiler_digest() == _first_compiler_digest():
+        if store and compiler_is_unchanged():
             store.write(name, executable.to_bytes())
     return executable
 

@@ -35,6 +35,7 @@ class Compilation:
     requests: list[tuple] | None = (
         None  # if set, it gets each launch's variant, options and leaves, and none is compiled
     )
+    recorder: Any = None  # if set, a library is being built, and each call of a kernel or an op goes to it
 
 
 class Scope(NamedTuple):

@@ -32,6 +32,9 @@ class Framework:
     def stream(self, source: Any) -> int:
         return 0
 
+    def shape(self, shape: Any) -> tuple[int, ...]:
+        return as_shape(shape)
+
     def allocate(self, beside: Any, shape: tuple[int, ...], dtype: DType, zeroed: bool) -> Any:
         raise ArgumentError(
             f"tilec cannot allocate a writable array beside a {type(beside).__name__}: "
@@ -165,6 +168,10 @@ def _numpy_dtype(dtype: DType) -> np.dtype:
 _BY_TYPE: dict[type, Framework] = {}
 
 
+def register(kind: type, framework: Framework) -> None:
+    _BY_TYPE[kind] = framework
+
+
 def framework_of(source: Any) -> Framework:
     kind = type(source)
     return _BY_TYPE.get(kind) or _BY_TYPE.setdefault(kind, _recognise(kind))
@@ -206,4 +213,5 @@ def describe(name: str, source: Any, stream: int | None = None) -> Array:
 
 def allocate(beside: Any, shape: Any, dtype: Any, *, zeroed: bool = False) -> Any:
     """A new row-major array in the framework of `beside`, and on its device."""
-    return framework_of(beside).allocate(beside, as_shape(shape), as_dtype(dtype), zeroed)
+    framework = framework_of(beside)
+    return framework.allocate(beside, framework.shape(shape), as_dtype(dtype), zeroed)

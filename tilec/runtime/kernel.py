@@ -118,6 +118,8 @@ class Kernel(Entry):
         self._compile(args, keywords, precompilation(target, self._read_tensors(args)[0]), self.options)
 
     def _compile(self, args: tuple, keywords: dict[str, Any], compilation: Compilation, options: Options) -> None:
+        if compilation.recorder:
+            return compilation.recorder.call(self, args, keywords, options)
         arrays, _, _ = self._read_tensors(args)
         keywords, options = tuned(self, args, arrays, keywords, options, driver_of(compilation, arrays))
         constants = bind_constants(self.definition, keywords)

@@ -78,6 +78,8 @@ class Op(Entry):
         self._run(args, keywords, precompilation(target, self._read_tensors(args)[0]))
 
     def _run(self, args: tuple, keywords: dict[str, Any], compilation: Compilation | None) -> None:
+        if compilation and compilation.recorder:
+            return compilation.recorder.call(self, args, keywords, self._options_in(current_scope.get()))
         arrays, leader, _ = self._read_tensors(args)
         constants, options = self._choose(args, arrays, keywords, compilation)
         sizes = bind_sizes(self.definition, arrays, constants)
@@ -109,7 +111,7 @@ class Op(Entry):
         loan = None if compilation else Loan(self.definition.name, self._shelf)
         token = current_scope.set(Scope(options, leader, compilation, loan))
         try:
-            self._with_sizes(sizes)(*values, **constants)
+            self.with_sizes(sizes)(*values, **constants)
         finally:
             current_scope.reset(token)
         if loan:
@@ -132,7 +134,7 @@ class Op(Entry):
                 self._choices[key] = choice
         return dict(choice[0]), choice[1]
 
-    def _with_sizes(self, sizes: dict[str, int]) -> FunctionType:
+    def with_sizes(self, sizes: dict[str, int]) -> FunctionType:
         """The function, seeing an int wherever its globals or its closure hold a dim of its signature."""
         function = self.definition.function
         scope = function.__globals__.copy()

@@ -62,7 +62,7 @@ def build(kernel: Kernel, target: Target, options: Options, assembled: bool) -> 
     )
 
 
-def _outcome(kernel: Kernel | str, *rest: Any) -> Built | Error:
+def outcome(kernel: Kernel | str, *rest: Any) -> Built | Error:
     try:
         if isinstance(kernel, str):
             from tilec.ir.parser import parse_kernel
@@ -81,7 +81,7 @@ def serve() -> None:
     os.dup2(2, 1)  # so that nothing printed is taken for a reply
     with suppress(EOFError, BrokenPipeError, KeyboardInterrupt):
         while True:
-            pickle.dump(_outcome(*pickle.load(sys.stdin.buffer)), replies)
+            pickle.dump(outcome(*pickle.load(sys.stdin.buffer)), replies)
             replies.flush()
 
 
@@ -105,7 +105,7 @@ class Workers:
             text = kernel if isinstance(kernel, str) else print_kernel(kernel)
             return self._threads.submit(self._ask, pickle.dumps((text, target, options, assembled)))
         done: Future[Built | Error] = Future()
-        done.set_result(_outcome(kernel, target, options, assembled))
+        done.set_result(outcome(kernel, target, options, assembled))
         return done
 
     def _take(self) -> subprocess.Popen:
