@@ -21,6 +21,7 @@ from tilec.passes.guards import guard_masks
 from tilec.passes.instructions import pick_instructions
 from tilec.passes.interiors import widen_interiors
 from tilec.passes.layouts import assign_layouts
+from tilec.passes.long_stores import lengthen_stores
 from tilec.passes.lookahead import load_ahead, shadow_early_loads
 from tilec.passes.mfma import pick_mfma
 from tilec.passes.ordering import order_accesses
@@ -58,6 +59,7 @@ PASSES: dict[str, Callable[[Kernel, Context], None]] = {
     "guards": guard_masks,
     "roles": split_roles,
     "shared": place_shared_memory,
+    "stores": lengthen_stores,
     "prefetch": prefetch_copies,
 }
 FIRST_STAGE = "frontend"

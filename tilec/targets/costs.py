@@ -17,6 +17,7 @@ class Costs:
     special: float  # exp2, log2, reciprocals, roots, and conversions between floats and wide integers
     shuffle: int  # until its result can be used
     shared_byte: float  # one byte for each thread of a group
+    global_byte: float  # the same, to or from L2
     barrier: int
     ring_wait: int  # for a slot that is already full
     load_latency: int  # from a load to its use, by way of L2
@@ -39,6 +40,7 @@ COSTS = {
         special=8,
         shuffle=24,
         shared_byte=1,
+        global_byte=4,  # an estimate: one sector a cycle
         barrier=28,
         ring_wait=41,
         # Both are twice what an idle chip takes from L2, as an allowance for a busy one.

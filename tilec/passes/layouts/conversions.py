@@ -10,7 +10,7 @@ from tilec.ir.core import Block, Kernel, Op, Value
 from tilec.ir.ops import Access, Atomic, Decode, Dot, Fold, Load, Reduce, Relayout, ScaledDot, Store
 from tilec.ir.rewriting import users
 from tilec.layouts.layout import Layout, project
-from tilec.layouts.spread import access_cost, with_longer_runs, without_replicas
+from tilec.layouts.spread import access_cost, without_replicas
 from tilec.passes.context import Context
 from tilec.passes.layouts import rules
 from tilec.passes.layouts.inference import access_hint, for_access
@@ -70,10 +70,6 @@ class _Converter:
         own = for_access(op.shape, hint, self.lanes, self.warps)
         if prod(op.shape) >= 1024 and access_cost(layout, *hint) >= _WORTH_CONVERTING * access_cost(own, *hint):
             layout = own
-        elif isinstance(op, Store) and not self.context.target.copy_engine:
-            # A store that fills only half of each sector costs more than the shuffles that would fill it.
-            longer = with_longer_runs(layout, hint[0], op.vector)
-            layout = longer if 2 * access_cost(longer, *hint) <= access_cost(layout, *hint) else layout
         if isinstance(op, Atomic) and self.users[op.result]:
             layout = without_replicas(layout)  # only one thread can learn an element's old value
 

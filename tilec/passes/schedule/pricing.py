@@ -70,10 +70,12 @@ def _work(op: Op, costs: Costs) -> Counter[str]:
         case ops.Fold(tiles=tiles, axis=axis, body=body) | ops.Scan(tiles=tiles, axis=axis, body=body):
             steps = elements(tiles[0]) * len(body.ops) * (2 if isinstance(op, ops.Scan) else 1)
             return Counter({ALU: ceil(steps * costs.logic), LATENCY: _shuffles(tiles[0], axis, costs)})
-        case ops.Read() | ops.Load() | ops.Atomic() | ops.Take() | ops.Butterfly():
+        case ops.Read() | ops.Load() | ops.Take() | ops.Butterfly():
             return Counter({MEMORY: _moved(op.result, costs)})
-        case ops.Stage(tile=value) | ops.Store(value=value):
+        case ops.Stage(tile=value):
             return Counter({MEMORY: _moved(value, costs)})
+        case ops.Store(value=value) | ops.Atomic(value=value):
+            return Counter({MEMORY: ceil(elements(value) * value.dtype.bytes * costs.global_byte)})
         case ops.Pad():
             return _arithmetic("select", op.result, costs)
         case ops.Dot():
