@@ -6,7 +6,7 @@ from math import e, inf, log, log2
 from typing import Any
 
 from tilec import tile
-from tilec.ops.chips import target_of
+from tilec.ops.chips import target_of, typical
 from tilec.ops.rows import checked
 from tilec.runtime.frameworks import allocate, describe
 from tilec.tile import ArgumentError, In, Out, bf16, f16, f32
@@ -67,7 +67,7 @@ def _tile_sizes(head: int, queries: int, keys: int, causal: bool) -> tuple[int, 
     if head <= 64:
         return 192, 96 if causal and keys <= 4096 else 128
     if head <= 128:
-        return 128, 128
+        return 128, 176 if head > 96 and keys > 4096 and not causal else 128
     return 128, 112 if head <= 192 else 64 if keys <= 4096 else 80
 
 
@@ -111,10 +111,11 @@ def attention(
         checked("out", out, None, (f16, bf16, f32, tile.f64))
     out = allocate(q, (*rows, value_head), dtype) if out is None else out
     lse = allocate(q, rows, f32) if return_lse else None
-    bm, bn = _tile_sizes(max(head, value_head), rows[2], arrays["k"].shape[2], causal)
+    queries, keys = typical(rows[2], arrays["k"].shape[2])
+    bm, bn = _tile_sizes(max(head, value_head), queries, keys, causal)
     if target_of(arrays["q"]).vendor == "amd":
-        bm, bn = _amd_tile_sizes(max(head, value_head), rows[2])
+        bm, bn = _amd_tile_sizes(max(head, value_head), queries)
     positive = isinstance(scale, int | float) and 1e-30 < scale < 1e30
-    kernel = _unpaired if -(-rows[2] // bm) % 2 else _attention  # an odd tile would pair with an idle block
+    kernel = _unpaired if -(-queries // bm) % 2 else _attention  # an odd tile would pair with an idle block
     kernel(q, k, v, out, lse, scale, causal=bool(causal), modify=modify, POSITIVE=positive, BM=bm, BN=bn)
     return (out, lse) if return_lse else out

@@ -79,7 +79,9 @@ def _softmax_backward(*L):
             for n in columns(W, BN, WHOLE):
                 mean += (read(grad, r, n) * read(y, r, n)).sum(1, keepdims=True)
             for n in columns(W, BN, WHOLE):
-                place(out, r, n).store(read(y, r, n) * (read(grad, r, n) - mean))
+                # Another fill makes this another load, so the widest rows come again from the cache and do not spill.
+                fill = 1 if BN > 16384 else 0
+                place(out, r, n).store(read(y, r, n, fill) * (read(grad, r, n, fill) - mean))
 
     return softmax_backward
 

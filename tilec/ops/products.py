@@ -4,17 +4,21 @@ from __future__ import annotations
 
 from functools import cache
 from itertools import zip_longest
+from math import prod
 from typing import Any
 
 from tilec import tile
-from tilec.ops.chips import target_of
+from tilec.language.specialisation import tensor_type
+from tilec.ops.chips import target_of, typical
 from tilec.ops.rows import checked
-from tilec.ops.tilings import Tiling, tilings
-from tilec.runtime.arrays import Array
+from tilec.ops.tilings import every_tiling, tilings
 from tilec.runtime.frameworks import allocate, describe
 from tilec.tile import ArgumentError, In, Out, bf16, f16, f32, f64
 
-M, N, K, Z = tile.dims("M N K Z")
+M, N, K, Z, MA, KA, KB, NB = tile.dims("M N K Z MA KA KB NB")
+_ANY_TILING = tile.tune(None, *every_tiling())
+_WORTH_ALIGNING = 2**24  # multiply-adds
+
 S = tile.dims("S", static=True)
 
 
@@ -50,12 +54,23 @@ def _kernel(left: int, right: int) -> Any:
 
 
 @tile.kernel
-def _shares(a: In[M, K], b: In[K, N], sums: Out[Z, M, N, f32], *, BM, BN, BK):
-    steps = tile.cdiv(tile.cdiv(K, BK), max(Z, 1))
+def _plain(a: In[MA, KA], b: In[KB, NB], c: Out[M, N], *, BM, BN, BK):
+    """An operand may have been padded with zeros, so its sizes are its own."""
+    for m, n in tile.grid(tile.tiles(M, BM), tile.tiles(N, BN)):
+        acc = tile.zeros((m, n), f64 if a.dtype == f64 else f32)
+        for k in tile.tiles(max(KA, KB), BK):
+            acc += a[m, k] @ b[k, n]
+        c[m, n] = acc
+
+
+@tile.kernel
+def _shares(a: In[MA, KA], b: In[KB, NB], sums: Out[Z, M, N, f32], *, BM, BN, BK):
+    depth = max(KA, KB)
+    steps = tile.cdiv(tile.cdiv(depth, BK), max(Z, 1))
     for z, m, n in tile.grid(Z, tile.tiles(M, BM), tile.tiles(N, BN)):
         acc = tile.zeros((m, n), f32)
         for step in range(steps):
-            k = tile.span(min(z * steps + step, tile.cdiv(K, BK)) * BK, K, BK)
+            k = tile.span(min(z * steps + step, tile.cdiv(depth, BK)) * BK, depth, BK)
             acc += a[m, k] @ b[k, n]
         sums[z, m, n] = acc
 
@@ -78,12 +93,36 @@ def _pinned(kernel: Any, options: tuple[tuple[str, int], ...]) -> Any:
     return kernel.with_options(**dict(options))
 
 
-def multiply(a: Any, b: Any, c: Any, left: Array, right: Array, tiling: Tiling, tf32: bool = False) -> None:
-    bm, bn, bk, options, splits = tiling
+@tile.kernel
+def _pad(x: In[MA, KA], y: Out[M, N]):
+    for m, n in tile.grid(tile.tiles(M, 32), tile.tiles(N, 128)):
+        y[m, n] = x[m, n]
+
+
+def _aligned(name: str, operand: Any) -> Any:
+    """The operand, or a copy whose rows the copy engine can read. That costs far less than loading it by elements."""
+    array = describe(name, operand)
+    strides = [stride // array.dtype.bytes for stride in array.strides]
+    if tensor_type(array.dtype, "in", *typical(array.shape, tuple(strides), array.address)).aligned:
+        return operand
+    padded = tile.scratch((array.shape[0], tile.cdiv(array.shape[1], 64) * 64), array.dtype)
+    _pad(operand, padded)
+    return padded
+
+
+@tile.op
+def tunable_matmul(a: In[M, K], b: In[K, N], c: Out[M, N], *, TILING=_ANY_TILING):
+    array = describe("a", a)
+    shape, depth = typical((M, N), K)
+    likely = tilings(shape, depth, array.dtype, target_of(array))
+    tile.require(TILING is None or TILING in likely)
+    bm, bn, bk, options, splits = TILING or likely[0]
+    if prod(shape) * depth >= _WORTH_ALIGNING:
+        a, b = _aligned("a", a), _aligned("b", b)
     if splits == 1:
-        _pinned(_kernel(len(left.shape) - 2, len(right.shape) - 2), options)(a, b, c, BM=bm, BN=bn, BK=bk, TF32=tf32)
+        _pinned(_plain, options)(a, b, c, BM=bm, BN=bn, BK=bk)
     else:
-        sums = allocate(c, (splits, left.shape[0], right.shape[1]), f32)
+        sums = tile.scratch((splits, M, N), f32)
         _pinned(_shares, options)(a, b, sums, BM=bm, BN=bn, BK=bk)
         _add_shares(sums, c)
 
@@ -108,5 +147,10 @@ def matmul(a: Any, b: Any, *, tf32: bool = False, out: Any = None) -> Any:
         out = allocate(a, shape, left.dtype)
     elif (given := checked("out", out, None, (f16, bf16, f32, f64)).shape) != shape:
         raise ArgumentError(f"`out` must have the shape {shape}, not {given}")
-    multiply(a, b, out, left, right, tilings(shape, left.shape[-1], left.dtype, target_of(left))[0], bool(tf32))
+    if len(shape) == 2 and not tf32:
+        tunable_matmul(a, b, out)
+    else:
+        bm, bn, bk, options, _ = tilings(*typical(shape, left.shape[-1]), left.dtype, target_of(left))[0]
+        kernel = _pinned(_kernel(len(left.shape) - 2, len(right.shape) - 2), options)
+        kernel(a, b, out, BM=bm, BN=bn, BK=bk, TF32=bool(tf32))
     return out

@@ -22,8 +22,6 @@ from tilec.plan import Expr, LaunchPlan, TensorMap
 from tilec.targets.fragments import GROUP_WARPS, round_up
 from tilec.targets.target import Target
 
-EARLY = False
-
 
 def emit_kernel(kernel: Kernel, target: Target) -> tuple[str, LaunchPlan]:
     emit, launch, everything = PtxEmitter(target, kernel.warps), launch_of(kernel), list(kernel.body.walk())
@@ -102,8 +100,6 @@ def _roles(frame: PtxFrame, op: ops.Roles) -> None:
     rings.initialise_barriers(frame, [rings.ring_op(ring) for ring, bracket in frame.cursors if bracket == "put"])
     _meet(frame)
     emit.await_last_kernel()
-    if EARLY:
-        emit.admit_next_kernel()
 
     def produce() -> None:
         frame.run(op.producer)
