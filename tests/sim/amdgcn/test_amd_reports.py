@@ -126,6 +126,28 @@ def test_a_handoff_between_programs(seed):
             run(without(HANDOFF, marker), words(), words(1), blocks=2, seed=seed)
 
 
+def test_the_first_guess_of_a_compare_and_swap_may_race():
+    guess, swap = "global_load_dword v3, v1, s[4:5]; s_waitcnt vmcnt(0)", "global_atomic_cmpswap v1, v[2:3], s[4:5]"
+    run(f"{guess}; {swap}", words(), blocks=2)
+    with pytest.raises(SimulationError, match="race between programs"):
+        run(f"{guess}\n{swap}", words(), blocks=2)
+
+
+def test_order_passes_along_a_chain_of_programs():
+    """Each block waits for its own flag, and sets the next one's. The last reads what the first wrote."""
+    body = """
+        s_lshl_b32 s10, s2, 2; v_mov_b32_e32 v2, s10; v_mov_b32_e32 v3, 1; s_cmp_eq_u32 s2, 0; s_cbranch_scc0 .Lspin
+        global_store_dword v1, v0, s[4:5]; s_branch .Lpass
+        .Lspin:; global_load_dword v4, v2, s[6:7] sc1; s_waitcnt vmcnt(0); v_cmp_eq_u32_e32 vcc, 0, v4
+        s_cbranch_vccnz .Lspin; s_cmp_eq_u32 s2, 3; s_cbranch_scc1 .Llast; buffer_inv sc1 !middle
+        .Lpass:; buffer_wbl2 sc1; global_atomic_or v2, v3, s[6:7] offset:4; s_endpgm
+        .Llast:; buffer_inv sc1; global_load_dword v5, v1, s[4:5]
+    """
+    run(without(body, "nothing"), words(), aligned(np.zeros(4), np.uint32), blocks=4)
+    with pytest.raises(SimulationError, match="race between programs"):
+        run(without(body, "middle"), words(), aligned(np.zeros(4), np.uint32), blocks=4)
+
+
 def test_a_deadlock_lists_who_waits():
     with pytest.raises(SimulationError, match="deadlock") as caught:
         run(f"{IN_SECOND_WAVE}\n.Lspin:; s_sleep 1; s_branch .Lspin\n.Lskip:; s_barrier", threads=128)

@@ -74,7 +74,8 @@ def slot_bits(slots: range) -> int:
 
 
 class Instruction:
-    def __init__(self, text: str, chip: str, symbols: dict[str, int], sets_mode: bool) -> None:
+    def __init__(self, text: str, chip: str, symbols: dict[str, int], sets_mode: bool, guesses: bool) -> None:
+        self.guesses = guesses  # a plain load on this line may be the first guess of a compare-and-swap loop
         self.chip, self.symbols, self.sets_mode = chip, symbols, sets_mode
         self.name, _, self.rest = text.partition(" ")
         *self.operands, last = self.rest.split(", ")

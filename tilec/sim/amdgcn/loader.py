@@ -69,22 +69,24 @@ def _decode(module: Module, program: Kernel) -> None:
         program.constants.append((name, np.frombuffer(bytes(table), U8)))
         symbols[name] = program.constants[-1][1].ctypes.data
     sets_mode, touched = any(text.startswith("s_setreg") for text in module.texts), 0
-    steps: dict[str, Any] = {}
+    swapping = {place for text, place in zip(module.texts, module.locations) if "_atomic_cmpswap" in text} - {UNKNOWN}
+    steps: dict[tuple[str, bool], Any] = {}
     for site, text in enumerate(module.texts):
-        if text not in steps:
+        key = text, bool(swapping) and module.locations[site] in swapping
+        if key not in steps:
             try:
-                instruction = Instruction(text, module.chip, symbols, sets_mode)
+                instruction = Instruction(text, module.chip, symbols, sets_mode, guesses=key[1])
                 try:
-                    steps[text] = instruction.decode()
+                    steps[key] = instruction.decode()
                 except (ValueError, IndexError, KeyError, StopIteration) as error:
                     raise instruction.unknown() from error
             except Fault as fault:
                 raise SimulationError(fault.cause, module.locations[site], f"In {program.describe(site)}.") from None
             touched |= instruction.used | instruction.loaded
-        program.steps.append(steps[text])
+        program.steps.append(steps[key])
     program.steps.append(_past_the_end)
     program.lasting = [slot for slot in range(SLOTS) if touched >> slot & 1 or EXEC <= slot <= CLAMPS]
-    program.uses_fences = any(text.startswith("buffer_inv") for text in steps)
+    program.uses_fences = any(text.startswith("buffer_inv") for text in module.texts)
 
 
 def _past_the_end(strand: Strand, registers: Registers) -> None:

@@ -81,11 +81,12 @@ def _issue(strand: Wavefronts, space: str, slots: int, to_lds: bool = False) -> 
 
 
 def _hand_off(strand: Wavefronts, threads: np.ndarray, addresses: np.ndarray, reads: bool, writes: bool) -> None:
-    wave, handoffs = strand.wave, strand.wave.memory.handoffs
+    """A wavefront's first lane stands for all of it."""
+    wave, handoffs, threads = strand.wave, strand.wave.memory.handoffs, threads & -LANES
     if writes:
         handoffs.exchange(wave, threads, addresses, False, True, "relaxed")
-    if reads and wave.program.uses_fences and handoffs.chains:
-        handoffs.observed.append((threads, addresses, handoffs.turn))
+    if reads:
+        handoffs.observe(wave, threads, addresses)
 
 
 def _fetch(strand: Wavefronts, addresses: np.ndarray, room: np.ndarray | None, size: int, atomic: int) -> np.ndarray:
@@ -116,7 +117,7 @@ def _private(strand: Wavefronts, addresses: np.ndarray, size: int) -> tuple[np.n
 
 @handles(rf"(global|flat|buffer|scratch)_load_(lds_|)([us]?)({SIZE})")
 def _load(instruction: Instruction, space: str, to_lds: str, sign: str, kind: str) -> Run:
-    size, atomic = SIZES[kind], _is_atomic(instruction)
+    size, atomic = SIZES[kind], _is_atomic(instruction) or ATOMIC * instruction.guesses
     if to_lds or instruction.flag("lds"):
         return _load_to_lds(instruction, space, size, sign == "s")
     slots = instruction.destination(instruction.operands[0], -(-size // 4), VECTOR_QUEUE)
@@ -236,7 +237,7 @@ def _cache(instruction: Instruction, name: str) -> Run:
         wave = strand.wave
         if "sc1" in scope and name == "wbl2":
             wave.clocks.join_lanes(strand.lanes)
-            wave.memory.handoffs.release_fence(wave, strand.lanes)
+            wave.memory.handoffs.release_fence(wave, strand.lanes.warps * LANES)
         elif "sc1" in scope:
             wave.memory.handoffs.acquire_fence(wave, strand.lanes)
 
@@ -247,7 +248,7 @@ def _cache(instruction: Instruction, name: str) -> Run:
 def _scalar_load(instruction: Instruction, count: str) -> Run:
     result, pointer, distance = instruction.operands
     slots = instruction.destination(result, int(count or 1), UNORDERED_QUEUE)
-    base, offset = instruction.reader(pointer, S64), instruction.number("offset")
+    base, offset, guesses = instruction.reader(pointer, S64), instruction.number("offset"), instruction.guesses
     extra, size = instruction.reader(distance, U32 if distance[0] in "svm" else S64), 4 * len(slots)
 
     def run(strand: Wavefronts, r: Registers) -> None:
@@ -258,8 +259,9 @@ def _scalar_load(instruction: Instruction, count: str) -> Run:
         addresses = filled(addresses, strand.present.shape)[warps, 0]
         require_aligned(addresses, 4)
         threads, places, unit = pieces(warps * LANES, addresses, size)
-        words = wave.memory.load(wave, threads, places, unit).reshape(-1, size).view(U32)
-        wave.memory.require_unwritten(wave, places, unit)
+        words = wave.memory.load(wave, threads, places, unit, ATOMIC * guesses).reshape(-1, size).view(U32)
+        if not guesses:
+            wave.memory.require_unwritten(wave, places, unit)
         values = np.zeros((len(slots), 1 if shared else strand.shape[0], 1), U32)
         values[:, 0 if shared else warps, 0] = words[0] if shared else words.T
         r[slots.start : slots.stop] = values
