@@ -144,15 +144,17 @@ def test_a_product_is_tuned_in_workers_over_the_compilers_choices_too(rng, capsy
 
     a, b, c = small_ints(rng, (64, 64)), small_ints(rng, (64, 64)), np.zeros((64, 64), np.float32)
     monkeypatch.setattr(compiler, "compile_kernel", None)  # nothing is compiled in this process
-    pinned = matmul.with_options(warps=4)
+    pinned = matmul.with_options(warps=4, cluster=1)
     result = pinned.autotune(a, b, c, clock=prefers(stages=4), workers=2)
     found = statuses(result)
     assert result.options == {"stages": 4} and found["BN=2048 BK=64"] == "pruned"
     assert found["BN=64 BK=1024"] == "refused" and "shared memory" in str(result.trials)
-    assert "BN=64 BK=64 cluster=2" in found and not any("warps" in label for label in found)
+    assert not any("warps" in label or "cluster" in label for label in found)
     assert "matmul [1/3] BN=64 BK=64: 2000.0 us" in capsys.readouterr().err
     assert_same(c, wide(a) @ wide(b))
-    type(matmul)(matmul.definition).with_options(warps=4)(a, b, c)  # as a new process would, from the disk cache
+    type(matmul)(matmul.definition).with_options(warps=4, cluster=1)(
+        a, b, c
+    )  # as a new process would, from the disk cache
 
 
 def test_a_candidate_that_spills_is_not_run():

@@ -63,7 +63,7 @@ def kernel_problem(
         tolerance=TOLERANCE if any(map(is_narrow_float, sample)) else WIDE_TOLERANCE,
     )
     peer = Entrant("PyTorch", lambda *arguments: call(*problem.inputs(arguments)))
-    problem.entrants = [peer, Entrant(OURS, partial(entry, **constants))]  # type: ignore[arg-type]
+    problem.entrants = [peer, Entrant(OURS, partial(entry, **constants))]
     with FlopCounterMode(display=False) as counter:
         problem.reference(*problem.inputs(sample))
     problem.flops = counter.get_total_flops() if products else 0

@@ -25,7 +25,7 @@ def numpy_maker() -> Maker:
     def make(like: Like) -> Any:
         if like.dtype.is_float:
             return np.asarray(generator.standard_normal(like.shape, np.float32)).astype(like.dtype.numpy)
-        below = min(INTEGERS_BELOW, like.dtype.max + 1)
+        below = min(INTEGERS_BELOW, int(like.dtype.max) + 1)
         return np.asarray(generator.integers(0, below, like.shape)).astype(like.dtype.numpy)
 
     return make
@@ -37,7 +37,7 @@ def torch_maker(torch: Any, device: Any) -> Maker:
             raise ArgumentError(f"PyTorch has no dtype for {like.dtype}: make the arguments with --inputs")
         if like.dtype.is_float:
             return torch.randn(like.shape, device=device).to(dtype)
-        return torch.randint(min(INTEGERS_BELOW, like.dtype.max + 1), like.shape, device=device).to(dtype)
+        return torch.randint(min(INTEGERS_BELOW, int(like.dtype.max) + 1), like.shape, device=device).to(dtype)
 
     return make
 

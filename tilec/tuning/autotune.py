@@ -77,7 +77,7 @@ def tune(entry: Entry, args: tuple, keywords: dict[str, Any], settings: Settings
     arrays, leader, stream = entry._read_tensors(args)
     _check(entry, arrays, keywords)
     if (driver := driver_for(arrays)) is None:
-        entry(*args, **keywords)  # type: ignore[operator]
+        entry(*args, **keywords)
         text = f"`{definition.name}` ran in the interpreter, where there is nothing to tune: pass arrays on a GPU"
         warnings.warn(text, stacklevel=4)
         return Tuning(definition.name, "the interpreter")
@@ -102,7 +102,7 @@ def tune(entry: Entry, args: tuple, keywords: dict[str, Any], settings: Settings
             copies = Copies(definition, args, rotate=device > HOST and not settings.clock)
             timer = _timer(settings, copies, leader, device, stream)
             result = _search(entry, keywords, driver, copies, timer, settings, call)
-    entry(*args, **keywords)  # type: ignore[operator]
+    entry(*args, **keywords)
     return result
 
 

@@ -83,7 +83,7 @@ class DriverClock:
             self._release(self, "cuEventDestroy", event)
 
     def _release(self, owner: Any, function: str, handle: Any) -> None:
-        weakref.finalize(owner, getattr(self._cu, function), handle).atexit = False  # type: ignore[misc]
+        weakref.finalize(owner, getattr(self._cu, function), handle).atexit = False
 
     def record(self, calls: Calls) -> _Graph:
         # Relaxed, so that a framework may allocate meanwhile.

@@ -30,6 +30,7 @@ FINALISTS = 3
 GAIN = 0.01  # less than this is noise, and the default stays
 # Shares of the budget, by which tracing and then the author's candidates must end to leave time for what follows.
 TRACING_SHARE, CONSTANTS_SHARE = 0.25, 0.7
+PATIENCE = 15.0  # seconds to wait for one compilation, before going on to the others and coming back to it
 
 # Milliseconds for each trial, given the function that launches it. The last argument asks for more care.
 Timer = Callable[[Sequence[tuple[Trial, Callable[..., None]]], bool], list[float]]
@@ -85,7 +86,7 @@ class Search:
         for _ in range(CLIMBS if vary else 0):
             self._try_all([trial for trial in self._variations(seeds) if self._left(1) > 0 and self._trace(trial)], 1)
             seeds = self._fastest()[:1]
-        self._try_all([trial for trial in order if trial.status == "untried"], 1)
+        self._try_all([trial for trial in self._work if trial.status == "untried"], 1, patience=1e6)
         return self._final(), self._timed[0]
 
     def keep_code(self, trial: Trial) -> None:
@@ -102,7 +103,7 @@ class Search:
         return self.entry.with_options(**trial.options)
 
     def _launch(self, trial: Trial) -> Callable[..., None]:
-        return partial(self._pinned(trial), **self.keywords, **trial.constants)  # type: ignore[arg-type]
+        return partial(self._pinned(trial), **self.keywords, **trial.constants)
 
     def _settle(self, trial: Trial, status: Status, reason: str | Error = "") -> None:
         if isinstance(reason, Error):
@@ -161,7 +162,7 @@ class Search:
             return f"the cost model gives it {mine / least:.1f} times another's cycles"
         return None
 
-    def _try_all(self, trials: list[Trial], share: float) -> None:
+    def _try_all(self, trials: list[Trial], share: float, patience: float = PATIENCE) -> None:
         """In order, so that the outcome does not depend on which worker ends first. One runs, whatever the budget."""
         for position, trial in enumerate(trials):
             if self._timed and self._left(share) <= 0:
@@ -173,9 +174,8 @@ class Search:
             for later in trials[position + 1 : position + 2 * self.workers.count] if self._left(share) > 0 else ():
                 if not self._hopeless(later):
                     self._submit(later)
-            patience = min(max(self._left(share), 0), 1e6) if self._timed else None
-            if wait(futures, patience).not_done:
-                return
+            if wait(futures, min(max(self._left(share), 0), patience) if self._timed else None).not_done:
+                continue
             try:
                 self._try(trial, [future.result() for future in futures])
             except Error as error:
