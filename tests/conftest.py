@@ -7,7 +7,7 @@ cuda             on the GPU, through PyTorch tensors with the same strides and a
 cuda:sm_80       the same, running sm_80 PTX even on a later chip
 hip              on an AMD GPU, through the tensors of PyTorch's ROCm build
 
-With no --engine, the conformance cases and the fuzzer also run on AMD's simulated chips: a sample, or all with --long.
+With no --engine, conformance, arithmetic and the fuzzer also run on AMD's simulated chips: a sample, or all with --long.
 """
 
 import dataclasses
@@ -20,7 +20,7 @@ import numpy as np
 import pytest
 
 DEFAULT_ENGINES = ["interpreter", "sim:sm_90a", "cuda"]
-AMD_ENGINES, AMD_FOLDERS, AMD_SAMPLE = ["sim:gfx942", "sim:gfx950"], ("conformance", "fuzz"), 24  # one case in so many
+AMD_ENGINES, AMD_FOLDERS, AMD_SAMPLE = ["sim:gfx942", "sim:gfx950"], ("backends", "conformance", "fuzz"), 24  # 1 in 24
 
 
 def pytest_addoption(parser):

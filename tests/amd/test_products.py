@@ -125,3 +125,14 @@ def test_one_side_may_have_no_scales(rng, target, instruction):
     a, (b, sb, w), c = small_ints(rng, (20, 256), OCP[0]), mx_operand(rng, "packed", 40, 256), poisoned((20, 40))
     assert launched(target, block_scaled, a, None, b, sb, c, BM=32, BN=32, BK=128)[1] == {instruction}
     assert_same(c, wide(a) @ w.T)
+
+
+def test_a_product_rounded_to_f16_keeps_the_sign_of_zero():
+    @tile.kernel
+    def scale(x: In[N], y: In[N], out: Out[N]):
+        for n in tile.grid(tile.tiles(N, 64)):
+            out[n] = x[n] * y[n]
+
+    out = np.ones(2, np.float16)
+    launched("gfx942", scale, np.float32([-0.0, 0.0]), np.float32([1, -1]), out)
+    assert np.signbit(out).all() and not out.any()

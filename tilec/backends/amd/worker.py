@@ -13,8 +13,9 @@ def generate(text: str, chip: str, kind: str) -> bytes:
     llvm.initialize_all_asmprinters()
     llvm.set_option("tilec", "-amdgpu-enable-uniform-intrinsic-combine=false")  # it undoes `AmdCore.scalar`
     module = llvm.parse_assembly(text)
+    # With those instructions LLVM 22 rounds a product to f16 by adding +0, which loses the sign of -0.
     machine = llvm.Target.from_triple(module.triple).create_target_machine(
-        cpu=chip, opt=3, reloc="pic", codemodel="default"
+        cpu=chip, features="-fma-mix-insts", opt=3, reloc="pic", codemodel="default"
     )
     machine.set_asm_verbosity(True)
     module.data_layout = str(machine.target_data)
