@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import ast
 import hashlib
+import json
 import math
 import sys
+import weakref
 from collections.abc import Iterator
 from functools import partial
 from types import CodeType, FunctionType, MethodType, ModuleType
@@ -16,11 +18,13 @@ import numpy as np
 from tilec.dtypes import DType
 from tilec.errors import CompileError
 from tilec.language.helpers import Func
-from tilec.language.signature import Definition, Symbol, closure_values
+from tilec.language.signature import ConstantParameter, Definition, Symbol, closure_values
 from tilec.language.source import syntax_tree
 
 _LIBRARIES = {"numpy", "ml_dtypes", "torch", "cupy", "jax", "tilec"}
 _PLAIN = (int, float, str, type(None), DType, Symbol, np.generic)
+_SETTLED: weakref.WeakKeyDictionary[Definition, dict[str, dict[str, Any]]] = weakref.WeakKeyDictionary()
+_TEXTS: weakref.WeakKeyDictionary[ast.AST, str] = weakref.WeakKeyDictionary()
 
 
 def is_constant(value: Any) -> bool:
@@ -37,6 +41,26 @@ def written(value: Any) -> Any:
     if isinstance(value, DType | Symbol) or (isinstance(value, float) and not math.isfinite(value)):
         return f"<{value!r}>"
     return value
+
+
+def _has_helper(value: Any) -> bool:
+    return any(map(_has_helper, value)) if isinstance(value, tuple) else isinstance(value, Func)
+
+
+def _by_text(constant: ConstantParameter) -> dict[str, Any]:
+    return {json.dumps(written(value)): value for value in constant.candidates if is_constant(value)}
+
+
+def _settled(definition: Definition) -> dict[str, dict[str, Any]]:
+    """`_by_text` of each constant whose candidates cannot change, as a helper's globals can. There may be hundreds."""
+    if definition not in _SETTLED:
+        _SETTLED[definition] = {c.name: _by_text(c) for c in definition.constants if not _has_helper(c.candidates)}
+    return _SETTLED[definition]
+
+
+def candidates_by_text(definition: Definition, constant: ConstantParameter) -> dict[str, Any]:
+    """Under the JSON text of each."""
+    return _settled(definition).get(constant.name) or _by_text(constant)
 
 
 def source_digest(root: Any) -> str:
@@ -79,7 +103,9 @@ def _runs_on_device(thing: Any, otherwise: bool) -> bool:
 def _parts(thing: Any, names: tuple[str, ...], on_device: bool) -> list[Any]:
     if definition := _definition(thing):
         annotations = [repr(parameter.annotation) for parameter in definition.tensors]
-        return [definition.function, *annotations, *(constant.candidates for constant in definition.constants)]
+        settled = _settled(definition)
+        candidates = [" ".join(settled[c.name]) if c.name in settled else c.candidates for c in definition.constants]
+        return [definition.function, *annotations, *candidates]
     if isinstance(thing, Func):
         return [thing.function]
     if isinstance(thing, FunctionType):
@@ -118,7 +144,8 @@ def _names(code: CodeType) -> Iterator[str]:
 
 def _text(function: FunctionType) -> str:
     try:
-        return ast.unparse(syntax_tree(function))
+        tree = syntax_tree(function)
+        return _TEXTS.get(tree) or _TEXTS.setdefault(tree, ast.unparse(tree))
     except CompileError:  # a lambda, or made by `exec`
         code = function.__code__
         return repr((code.co_code, code.co_names, [value for value in code.co_consts if isinstance(value, _PLAIN)]))

@@ -109,15 +109,17 @@ def records_of(definition: Definition, path: Path | None) -> list[Record]:
 
 def chosen_constants(entry: Entry, record: Record) -> dict[str, Any] | None:
     """The candidates that a record names, or None if the kernel is not the one that was tuned."""
-    from tilec.tuning.identity import source_digest, written
+    from tilec.tuning.identity import candidates_by_text, source_digest
 
-    found = {
-        constant.name: candidate
-        for constant in entry.definition.constants
-        for candidate in constant.candidates
-        if constant.name in record.constants
-        and canonical(written(candidate)) == canonical(record.constants[constant.name])
-    }
+    found = {}
+    for constant in entry.definition.constants:
+        if constant.name in record.constants:
+            candidates, text = (
+                candidates_by_text(entry.definition, constant),
+                canonical(record.constants[constant.name]),
+            )
+            if text in candidates:
+                found[constant.name] = candidates[text]
     return found if len(found) == len(record.constants) and record.source == source_digest(entry) else None
 
 
