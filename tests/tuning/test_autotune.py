@@ -11,6 +11,7 @@ from support import assert_same, small_ints, wide
 from tilec import compiler, tile
 from tilec.tile import In, InOut, Out, f32
 from tilec.tuning import lookup, search
+from tilec.tuning.workers import Workers
 
 pytestmark = pytest.mark.usefixtures("simulated")
 M, N, K = tile.dims("M N K")
@@ -267,6 +268,12 @@ def test_pytorch_tensors_are_copied_with_their_strides():
     whole = torch.zeros(70, 5, dtype=torch.bfloat16, requires_grad=True)
     result = add_one.autotune(whole[1:, 1:3].T, vary=False, **QUIET)
     assert set(statuses(result).values()) == {"timed"} and whole.sum() == whole[1:, 1:3].sum() == 69 * 2
+
+
+def test_a_cluster_compiles_in_place_of_the_workers(monkeypatch):
+    addresses = []
+    monkeypatch.setattr("tilec.tuning.autotune.RayWorkers", lambda address: addresses.append(address) or Workers(0))
+    assert tune_telling(ray="somewhere").constants == {"B": 64, "STEP": 4} and addresses == ["somewhere"]
 
 
 def test_the_search_stops_at_its_budget(monkeypatch):

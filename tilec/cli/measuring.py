@@ -92,6 +92,7 @@ def tune(
     force: Annotated[bool, typer.Option("--force", help="Search again where there is a result.")] = False,
     tolerance: Tolerance = None,
     workers: Annotated[int | None, words("--workers", "COUNT", "Processes that compile (default: the cores).")] = None,
+    ray: Annotated[str | None, words("--ray", "ADDRESS", "Compile on this Ray cluster. Timing stays here.")] = None,
     simulated: Annotated[str | None, words("--simulate", "TARGET", "Check candidates on the simulator.")] = None,
     as_json: Json = False,
 ) -> Tunings:
@@ -99,7 +100,7 @@ def tune(
     from tilec.tuning import autotune
 
     calls = _calls(request.load(TUNABLE.get(kernel, kernel)), shapes, settings, dtypes, transposed, pins, inputs)
-    how = autotune.Settings(budget, force, tolerance=tolerance, workers=workers)
+    how = autotune.Settings(budget, force, tolerance=tolerance, workers=workers, ray=ray)
     maker, results = arrays.numpy_maker if simulated else arrays.gpu_maker, []
     with simulate(simulated) if simulated else nullcontext():
         for call in calls:

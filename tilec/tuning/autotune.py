@@ -21,6 +21,7 @@ from tilec.runtime.frameworks import CuPy, PyTorch, framework_of
 from tilec.runtime.gpus import gpu_driver
 from tilec.runtime.kernel import driver_for
 from tilec.tuning import clocks, lookup, table
+from tilec.tuning.cluster import RayWorkers
 from tilec.tuning.copies import Copies
 from tilec.tuning.identity import source_digest, written
 from tilec.tuning.results import Trial, Tuning
@@ -39,6 +40,7 @@ class Settings:
     vary: bool = True
     tolerance: float | None = None
     workers: int | None = None
+    ray: str | None = None
     progress: bool = True
     clock: Callable[[dict[str, Any], dict[str, Any]], float] | None = None
 
@@ -51,6 +53,7 @@ class Settings:
             ("budget", amount(self.budget), "a number of seconds from 0 up"),
             ("tolerance", self.tolerance is None or amount(self.tolerance), "a number from 0 up"),
             ("workers", counted, f"an int from 0 to {16 * MOST_WORKERS}"),
+            ("ray", self.ray is None or isinstance(self.ray, str), "the address of a Ray cluster"),
             ("clock", self.clock is None or callable(self.clock), "a function of the constants and the options"),
             *((flag, isinstance(getattr(self, flag), bool), "True or False") for flag in ("force", "vary", "progress")),
         ]:
@@ -168,7 +171,8 @@ def _search(
     token = lookup.on_trial.set(definition)
     forget_launches()
     try:
-        with closing(Workers(default_count() if settings.workers is None else settings.workers)) as workers:
+        count = default_count() if settings.workers is None else settings.workers
+        with closing(RayWorkers(settings.ray) if settings.ray else Workers(count)) as workers:
             search = Search(
                 entry, keywords, driver, copies, workers, timer, settings.budget, settings.tolerance, report
             )

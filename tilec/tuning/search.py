@@ -18,6 +18,7 @@ from tilec.runtime.entry import Compilation, Entry
 from tilec.runtime.executable import Executable
 from tilec.runtime.variant import Variant
 from tilec.tuning.agreement import difference, inner_rounding
+from tilec.tuning.cluster import RayWorkers
 from tilec.tuning.copies import Copies
 from tilec.tuning.estimates import estimate
 from tilec.tuning.results import Status, Trial
@@ -54,7 +55,7 @@ class Search:
     keywords: dict[str, Any]
     driver: Driver
     copies: Copies
-    workers: Workers
+    workers: Workers | RayWorkers
     timer: Timer
     budget: float
     tolerance: float | None
