@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from tilec.cli import measuring, request  # noqa: F401 (a module registers its subcommands)
+from tilec.cli import build, measuring, request  # noqa: F401 (a module registers its subcommands)
 from tilec.cli.commands import (
     DTypes,
     Json,

@@ -28,7 +28,7 @@ def load(reference: str) -> tuple[Kernel | Op, dict[str, Any]]:
     source, _, name = reference.rpartition(":")
     if not source:
         raise ArgumentError(f"name the kernel as FILE.py:KERNEL or MODULE:KERNEL, not {reference!r}")
-    names = _execute(source)
+    names = execute(source)
     kernels = [key for key, value in names.items() if isinstance(value, Kernel | Op)]
     if name not in kernels:
         raise ArgumentError(f"{source} has no kernel `{name}`: it has {', '.join(kernels) or 'none'}")
@@ -38,13 +38,13 @@ def load(reference: str) -> tuple[Kernel | Op, dict[str, Any]]:
 def function_named(flag: str, name: str, names: Mapping[str, Any]) -> Callable[..., Any]:
     """A plain function: one of `names`, or FILE.py:NAME or MODULE:NAME."""
     source, _, key = name.rpartition(":")
-    found = (_execute(source) if source else names).get(key)
+    found = (execute(source) if source else names).get(key)
     if not callable(found) or isinstance(found, Kernel | Op | Func):
         raise ArgumentError(f"{flag} needs a Python function, and {source or 'the kernel file'} has none named `{key}`")
     return found
 
 
-def _execute(source: str) -> dict[str, Any]:
+def execute(source: str) -> dict[str, Any]:
     is_file = source.endswith(".py")
     if is_file and not Path(source).is_file():
         raise ArgumentError(f"there is no file {source}")

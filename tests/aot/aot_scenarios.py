@@ -1,0 +1,194 @@
+"""Calls of built libraries, each run in a process of its own:  python aot_scenarios.py SCENARIO MANIFEST FOLDER"""
+
+import dataclasses
+import itertools
+import os
+import runpy
+import sys
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+import pytest
+from aot_gpu import STREAM, Gpu
+
+from tilec import ops, tile
+from tilec.aot.build import build_library
+from tilec.aot.manifest import read_manifest
+from tilec.formats.streams import pack_bytes
+from tilec.tuning.workers import default_count
+
+LAYOUTS = ["rows", "columns", "shifted", "strided", "reversed"]
+rng = np.random.default_rng(0)
+
+
+def whole(*shape, dtype=np.float32, low=-4, high=5):
+    return rng.integers(low, high, shape).astype(dtype)
+
+
+def narrow(gpu, rows, layout="rows"):
+    codes, values = whole(rows, 128, dtype=np.uint8, low=0, high=16), whole(rows, 128, dtype=np.int8)
+    words = tile.prepack(values, tile.i4)
+    packed = tile.packed(gpu.put(pack_bytes(codes, 4), layout), tile.u4)
+    return packed, dataclasses.replace(words, memory=gpu.put(words.words, layout)), codes * np.int32(100) + values
+
+
+def same_launches(gpu, built, python):
+    found, expected = gpu.launches_of(built), gpu.launches_of(python)
+    assert found == expected, (found, expected)
+    assert found and all(launch[5] == STREAM for launch in found)
+
+
+def parameters(gpu, library, kernels):
+    """The code, the grid and every byte of every parameter are Python's."""
+    gpu.runs = False
+    for n in 8, 4000:
+        x, y = gpu.put(whole(n)), gpu.put(whole(n))
+        pinned = kernels["axpy"].with_options(warps=2)
+        same_launches(gpu, lambda: library.axpy(x, y, 0.1, 3), lambda: pinned(x, None, y, 0.1, 3))
+    for m, n, k in (1, 8, 8), (200, 136, 72), (640, 512, 64):
+        a, c = gpu.put(whole(m, k, dtype=np.float16)), gpu.put(whole(m, n))
+        b = gpu.put(whole(k, n, dtype=np.float16), "columns")
+        same_launches(gpu, lambda: library.product(a, b, c), lambda: kernels["product"](a, b, c, BK=64))
+        assert any(len(parameter) == 128 for parameter in gpu.log[0][-1])
+    for m in 2, 7:
+        x, means = gpu.put(whole(m, 40, dtype=np.int32)), gpu.put(whole(40))
+        same_launches(gpu, lambda: library.totals(x, means), lambda: kernels["totals"](x, means))
+    codes, words, _ = narrow(gpu, 24)
+    y = gpu.put(whole(24, 128, dtype=np.int32))
+    same_launches(gpu, lambda: library.widen(codes, words, y), lambda: kernels["widen"](codes, words, y))
+
+
+def means(gpu, library, kernels):
+    for (m, n), layout in itertools.product([(2, 5), (3, 0), (3, 1), (9, 64), (17, 37)], LAYOUTS):
+        x, found = gpu.put(whole(m, n, dtype=np.int32), layout), gpu.put(whole(n), layout)
+        library.totals(x, found)
+        np.testing.assert_allclose(np.array(found), np.array(x)[1:].mean(0), rtol=1e-6)
+    with pytest.raises(tile.ArgumentError, match=r'100% of the rows are "headers"\?'):
+        library.totals(x[:1], found)
+
+
+def results(gpu, library, kernels):
+    """Any sizes and any layout give the right answer."""
+    means(gpu, library, kernels)
+    for n, layout in itertools.product([0, 1, 300], LAYOUTS):
+        x, y = gpu.put(whole(n), layout), gpu.put(whole(n), layout)
+        expected = np.where(np.arange(n) >= 2, y + 0.5 * x, y)
+        library.axpy(x, y, alpha=0.5, skip=2)
+        assert np.array_equal(y, expected)
+    cases = [
+        ((70, 72, 80), "rows"),
+        ((1, 8, 8), "rows"),
+        ((3, 5, 0), "rows"),
+        ((0, 8, 8), "rows"),
+        ((9, 7, 65), "rows"),
+    ]
+    for (m, n, k), layout in [*cases, *(((8, 8, 8), layout) for layout in LAYOUTS)]:
+        a, c = gpu.put(whole(m, k, dtype=np.float16), layout), gpu.put(whole(m, n), layout)
+        b = gpu.put(whole(k, n, dtype=np.float16), "columns")
+        library.product(a, b, c)
+        assert np.array_equal(c, a.astype(np.float32) @ b.astype(np.float32))
+    for rows, layout in [(1, "rows"), (9, "rows"), (70, "rows"), *((9, layout) for layout in LAYOUTS[1:])]:
+        codes, words, expected = narrow(gpu, rows, layout)
+        y = gpu.put(whole(rows, 128, dtype=np.int32))
+        library.widen(codes, words, y)
+        assert np.array_equal(y, expected)
+
+
+def refusals(gpu, library, kernels):
+    gpu.runs = False
+    x, y = gpu.put(whole(16)), gpu.put(whole(16))
+    codes, words, _ = narrow(gpu, 8)
+    for call, text in [
+        (lambda: library.axpy(x, y, 1.0, -1), r"kernels.py:\d+: the kernel requires `skip >= 0`, but skip = -1"),
+        (lambda: library.axpy(x, y, 0.0, 1), "requires `alpha != 0.0`, but alpha = 0"),
+        (lambda: library.axpy(x, y[1:], 1.0, 1), r"`y` has the size 15 on axis 0, where InOut\[N\] has N; N = 16"),
+        (lambda: library.axpy(x[1:], x[:-1], 1.0, 1), "`y` is written, but may overlap `x`"),
+        (lambda: library.axpy(x.view(np.int32), y, 1.0, 1), "`x` is plain i32, but the library is built for plain f32"),
+        (lambda: library.axpy(whole(16), y, 1.0, 1), "`x` is on no GPU"),
+        (lambda: library.axpy(x, y, 1.0, 2**31), "`skip` is i32"),
+        (lambda: library.axpy(x, y), "missing a required argument: 'alpha'"),
+        (lambda: library.widen(words, codes, y), "`codes` is prepacked i4"),
+    ]:
+        with pytest.raises(tile.ArgumentError, match=text):
+            call()
+    assert not gpu.log
+    library.axpy(x[::2], x[1::2], 1.0, 0)
+    # Whatever it accepts shares no element.
+    base, accepted = gpu.put(whole(400, dtype=np.int32)), 0
+    for _ in range(3000):
+        first, second, *steps = map(int, (*rng.integers(150, 170, 2), *rng.integers(-12, 13, 3)))
+        x = np.lib.stride_tricks.as_strided(base[first:], (3, 3), (4 * steps[0], 4 * steps[1]), subok=True)
+        y = np.lib.stride_tricks.as_strided(base[second:], (3,), (4 * steps[2],), subok=True).view(np.float32)
+        try:
+            gpu.launches_of(lambda: library.totals(x, y))
+        except tile.ArgumentError:
+            continue
+        assert steps[2] and not np.shares_memory(x, y)
+        accepted += 1
+    assert accepted > 300
+
+
+def bf16(gpu, *shape, layout="rows"):
+    return gpu.put(rng.standard_normal(shape, np.float32).astype(ml_dtypes.bfloat16), layout)
+
+
+def quantized(gpu, n, k):
+    values = tile.prepack(whole(n, k, dtype=np.int8), tile.i4)
+    values = dataclasses.replace(values, memory=gpu.put(values.words))
+    return ops.Quantized(values, bf16(gpu, n, -(-k // 128)), None, None, None, (n, k), tile.i4, 128, 1, None)
+
+
+def example(gpu, library, kernels):
+    """At the sizes of its buckets, the example launches just what `tilec.ops` does."""
+    gpu.runs = False
+    x, w, y, gain = *(bf16(gpu, 4096, 4096) for _ in range(3)), bf16(gpu, 4096)
+    q, k, v, o = (bf16(gpu, 1, heads, 4096, 128) for heads in (8, 2, 2, 8))
+    packed = quantized(gpu, 4096, 4096)
+    same_launches(gpu, lambda: library.attention(q, k, v, o), lambda: ops.attention(q, k, v, causal=True, out=o))
+    same_launches(gpu, lambda: library.rms_norm(x, gain, y, 1e-6), lambda: ops.rms_norm(x, gain, out=y))
+    for a, c in (x[:16], y[:16]), (x, y):
+        same_launches(gpu, lambda: library.gemm(a, w.T, c), lambda: ops.matmul(a, w.T, out=c))
+        built = lambda: library.gemm_4bit(a, packed.values, packed.scales, c)  # noqa: E731
+        same_launches(gpu, built, lambda: ops.quantized_matmul(a, packed, out=c))
+
+
+def on_host(value):
+    if isinstance(value, ops.Quantized):
+        values = dataclasses.replace(value.values, memory=np.array(value.values.words))
+        return dataclasses.replace(value, values=values, scales=np.array(value.scales))
+    return np.array(value)
+
+
+def library_functions(gpu, library, kernels):
+    """Away from the sizes that picked their tiles, and off the fast road, they agree with the interpreter."""
+
+    def agree(found, function, *args, **keywords):
+        expected = function(*map(on_host, args), **keywords).astype(np.float32)
+        error = np.abs(np.array(found).astype(np.float32) - expected)
+        assert np.all(error <= 2**-6 * np.abs(expected).max(initial=0)), (function, expected.shape)
+
+    for m, layout in (0, "rows"), (3, "rows"), (40, "rows"), (5, "strided"):
+        x, w, y = bf16(gpu, m, 256, layout=layout), bf16(gpu, 256, 72), bf16(gpu, m, 72)
+        library.gemm(x, w, y)
+        agree(y, ops.matmul, x, w)
+        packed = quantized(gpu, 72, 256)
+        library.gemm_4bit(x, packed.values, packed.scales, y)
+        agree(y, ops.quantized_matmul, x, packed)
+        gain, y = bf16(gpu, 256), bf16(gpu, m, 256)
+        library.rms_norm(x, gain, y, 1e-6)
+        agree(y, ops.rms_norm, x, gain)
+        q, k, v, o = (bf16(gpu, 1, h, s, 64, layout=layout) for h, s in ((2, m), (1, 50), (1, 50), (2, m)))
+        library.attention(q, k, v, o)
+        agree(o, ops.attention, q, k, v, causal=True)
+
+
+if __name__ == "__main__":
+    manifest, folder, kernels = Path(sys.argv[2]), Path(sys.argv[3]), {}
+    read = read_manifest(manifest, lambda source: kernels.update(runpy.run_path(source)) or kernels)
+    read = dataclasses.replace(read, targets=(os.environ["STAND_IN_CHIP"],))
+    gpu = Gpu(build_library(read, folder, default_count()), megabytes=400 if sys.argv[1] == "example" else 16)
+    for name in sys.argv[1].split(","):
+        gpu.runs, gpu.log = True, []
+        globals()[name](gpu, tile.load_library(folder), kernels)
+        print(name, "passed")

@@ -1,0 +1,1 @@
+"""Builds kernel libraries for C and C++."""
