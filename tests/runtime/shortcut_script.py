@@ -159,6 +159,25 @@ def test_an_op_runs_its_body_each_time_and_passes_on_its_pins(launches, general)
     assert len(twice.with_options(warps=2).compile(x, y, 1).kernels) == 2
 
 
+def test_a_replay_allocates_afresh_and_keeps_its_arguments_apart(launches, monkeypatch):
+    x, y = square(), square()
+    ops.swiglu(x, x)
+    first, expected = ops.swiglu(x, y), launches(ops.swiglu, y, x, out=(out := square()))
+    monkeypatch.setattr("tilec.ops.gates.rows_of", None)  # so the function itself can no longer run
+    second = ops.swiglu(x, y)
+    assert second.data_ptr() != first.data_ptr() and (second.shape, second.dtype) == (first.shape, first.dtype)
+    assert launches(ops.swiglu, y, x, out=out) == expected != launches(ops.swiglu, x, y, out=out)
+    with pytest.raises(tile.ArgumentError, match="shares elements"):
+        ops.swiglu(x, y, out=y)
+    monkeypatch.undo()
+    assert ops.swiglu(x.requires_grad_(), y).grad_fn
+
+
+def test_a_function_that_makes_views_is_not_replayed(launches):
+    for _ in range(2):
+        assert ops.quantize_fp8(square())[1].stride() == (1, 256)
+
+
 def test_threads_never_see_each_others_parameters(launches):
     x, outputs = vectors(1)[0], vectors(4)
     expected = [launches(scale, x, None, y, i, i, 5)[0]["parameters"] for i, y in enumerate(outputs)]

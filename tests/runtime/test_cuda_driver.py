@@ -1,6 +1,7 @@
 """What reaches libcuda, through the real cuda-bindings and a fake library that only records its calls."""
 
 import collections
+import importlib.util
 import json
 import os
 import shutil
@@ -12,22 +13,27 @@ from pathlib import Path
 import pytest
 
 HERE = Path(__file__).parent
+PATH = os.pathsep.join([str(HERE.parents[1]), str(HERE), *sys.path])
 LAYOUT = struct.Struct("<16Q16Qqif2s")
 
 
 @pytest.fixture(scope="module")
-def calls(tmp_path_factory):
+def folder(tmp_path_factory):
     if sys.platform != "linux" or not shutil.which("cc"):
         pytest.skip("building the fake driver library needs Linux and a C compiler")
     folder = tmp_path_factory.mktemp("driver")
     flags = ["-shared", "-fPIC", "-Wl,-soname,libcuda.so.1"]
     subprocess.run(["cc", *flags, HERE / "fake_cuda.c", "-o", folder / "libcuda.so.1", "-ldl"], check=True)
+    return folder
 
+
+@pytest.fixture(scope="module")
+def calls(folder):
     def launch(fake=(), **arguments):
         settings = {
             f"FAKE_{name}": str(value) for name, value in {"PARAMETERS": "128 128 8 4 4 2", **dict(fake)}.items()
         }
-        environment = {**os.environ, **settings, "LD_LIBRARY_PATH": str(folder), "PYTHONPATH": str(HERE.parents[1])}
+        environment = {**os.environ, **settings, "LD_LIBRARY_PATH": str(folder), "PYTHONPATH": PATH}
         command = [sys.executable, HERE / "cuda_script.py", json.dumps(arguments)]
         done = subprocess.run(command, env=environment, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
@@ -89,3 +95,11 @@ def test_another_chip_is_given_sm_80_ptx_and_its_own_memory_limit(calls):
 def test_a_refusal_names_its_cause(calls, fake, rows, kind, words):
     seen = calls(fake, rows=rows, persistent=True)
     assert seen["error"][0]["type"] == kind and words in seen["error"][0]["text"] and not seen["launch"]
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs PyTorch")
+def test_shortcuts_and_replays(folder):
+    environment = {**os.environ, "LD_LIBRARY_PATH": str(folder), "PYTHONPATH": PATH}
+    command = [sys.executable, "-m", "pytest", "-q", "--tb=short", "--show-capture=no", HERE / "shortcut_script.py"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr

@@ -8,6 +8,7 @@ from typing import Any
 
 from tilec.errors import CompileError
 from tilec.language.source import remember
+from tilec.language.tokens import new_token
 from tilec.language.tracing import ACTIVE
 
 
@@ -17,6 +18,7 @@ class Func:
     def __init__(self, function: FunctionType) -> None:
         functools.update_wrapper(self, function)
         self.function = function
+        self.token = new_token(self, function.__qualname__)
         remember(function)
 
     def __repr__(self) -> str:

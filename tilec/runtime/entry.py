@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import copy
 import functools
+import sys
 import weakref
 from collections.abc import Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
+from tilec.dtypes import u64
 from tilec.language.signature import Definition, ScalarParameter, TensorParameter
+from tilec.language.tokens import new_token
 from tilec.options import Options
 from tilec.runtime.arguments import arrange, scalar_reader
 from tilec.runtime.arrays import Array
 from tilec.runtime.counters import Loan
-from tilec.runtime.frameworks import describe, framework_of, leader
+from tilec.runtime.frameworks import describe, framework_of, is_traced, leader
 from tilec.runtime.overlap import Separation
 from tilec.runtime.shortcuts import Shortcuts
 from tilec.targets.target import Target
@@ -45,6 +48,7 @@ class Scope(NamedTuple):
     leader: Any  # the argument beside which workspace is allocated
     compilation: Compilation | None
     loan: Loan | None = None  # gives scratch that is zeroed once
+    launches: list[tuple] | None = None  # if set, it notes each call's kernel or op, arguments and constants
 
 
 current_scope: ContextVar[Scope | None] = ContextVar("scope", default=None)
@@ -85,14 +89,33 @@ class Entry:
         ]
         self._written = {p.name: p.annotation.access != "in" for p in definition.tensors}
         self._shortcuts = Shortcuts(definition, Memo())
+        # For PyTorch's graphs. A copy has its original's token, and keeps the original alive.
+        self.token, self._original = new_token(self, definition.name), self
+        self.roles = tuple(map(_role, definition.parameters))
 
     def __call__(self, /, *args: Any, **keywords: Any) -> None:
         if len(args) != self._count:
             args, keywords = arrange(self.definition, args, keywords)
-        scope = current_scope.get()
-        options = self.options if scope is None else self._options_in(scope)
-        if (scope and scope.compilation) or not self._shortcuts.attempt(args, keywords, options.text):
-            self._call(args, keywords, scope, options)
+        torch = sys.modules.get("torch")
+        if torch is not None and torch.compiler.is_dynamo_compiling():
+            return self._add_to_graph(args, keywords)
+        scope, options = current_scope.get(), self.options
+        if scope:
+            options = self._options_in(scope)
+            if scope.launches is not None:
+                scope.launches.append((self, args, keywords))
+            if scope.compilation:
+                return self._call(args, keywords, scope, options)
+        if self._shortcuts.attempt(args, keywords, options.text):
+            return None
+        if torch is not None and any(map(is_traced, args)):
+            return self._add_to_graph(args, keywords)
+        return self._call(args, keywords, scope, options)
+
+    def _add_to_graph(self, args: tuple, keywords: dict[str, Any]) -> None:
+        from tilec.runtime import custom_ops
+
+        custom_ops.launch_in_graph(self, args, keywords)
 
     def _call(self, args: tuple, keywords: dict[str, Any], scope: Scope | None, options: Options) -> None:
         """The general path, which may leave a shortcut."""
@@ -110,7 +133,7 @@ class Entry:
     def autotune(self, /, *args: Any, **keywords: Any) -> Tuning:
         """Times the candidates on copies of the arguments, keeps the best on disk, and then makes the call once.
 
-        Besides constants, it takes `budget` (seconds), `force`, `vary`, `tolerance`, `workers`, `progress` and `clock`.
+        Its settings are `budget` (seconds), `force`, `vary`, `tolerance`, `workers`, `ray`, `progress` and `clock`.
         """
         from tilec.tuning.autotune import autotune
 
@@ -137,6 +160,12 @@ class Entry:
 
     def _separation(self, arrays: Sequence[Array | None]) -> Separation:
         return Separation(list(self._written), arrays, list(self._written.values()))
+
+
+def _role(parameter: TensorParameter | ScalarParameter) -> str:
+    if isinstance(parameter, ScalarParameter):
+        return "integer" if parameter.dtype.is_integer and parameter.dtype is not u64 else "constant"
+    return "read" if parameter.annotation.access == "in" else "written"
 
 
 @functools.lru_cache(maxsize=256)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable
+from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
@@ -16,6 +17,8 @@ from tilec.runtime.arrays import HOST, NOWHERE, ROCM, Array, Codes, Like, Narrow
 
 STAND_IN_ADDRESS = 256
 PLAIN_TENSORS: set[type] = set()  # PyTorch's own types, once one has been seen
+# While a call is being recorded: each new array, and whether it is zeroed.
+allocations: ContextVar[list[tuple[Any, bool]] | None] = ContextVar("allocations", default=None)
 
 
 class Framework:
@@ -192,6 +195,14 @@ def _recognise(kind: type) -> Framework:
     return Jax() if any(package in ("jax", "jaxlib") for package, _ in bases) else Framework()
 
 
+def is_traced(source: Any) -> bool:
+    """Whether it is a tensor that takes over PyTorch's operators, as those with which PyTorch traces a graph do."""
+    framework = framework_of(source)
+    if not isinstance(framework, PyTorch):
+        return False
+    return type(source).__torch_dispatch__ is not framework.torch.Tensor.__torch_dispatch__
+
+
 def leader(sources: Iterable[Any]) -> Any:
     """The array whose framework gives a launch its stream and its workspace."""
     best, best_rank = None, -1
@@ -214,4 +225,7 @@ def describe(name: str, source: Any, stream: int | None = None) -> Array:
 def allocate(beside: Any, shape: Any, dtype: Any, *, zeroed: bool = False) -> Any:
     """A new row-major array in the framework of `beside`, and on its device."""
     framework = framework_of(beside)
-    return framework.allocate(beside, framework.shape(shape), as_dtype(dtype), zeroed)
+    array = framework.allocate(beside, framework.shape(shape), as_dtype(dtype), zeroed)
+    if (made := allocations.get()) is not None:
+        made.append((array, zeroed))
+    return array

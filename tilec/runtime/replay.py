@@ -1,0 +1,65 @@
+"""Records the allocations and launches of a function on PyTorch's GPU tensors, so as to make them without running it.
+
+Each launch is replayed as a call, and so makes all its checks.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from tilec.options import Options
+from tilec.runtime.arrays import HOST, Narrow
+from tilec.runtime.entry import Scope, current_scope
+from tilec.runtime.frameworks import PLAIN_TENSORS, allocations, describe
+from tilec.runtime.generated import Source
+
+
+def record(function: Callable[[], Any], given: Sequence[Any]) -> tuple[Any, Callable[..., Any] | None]:
+    """Runs the function. The replay takes arrays like `given`; there is none if the function made views of them."""
+    made: list[tuple[Any, bool]] = []
+    launches: list[tuple] = []
+    tokens = allocations.set(made), current_scope.set(Scope(Options(), None, None, launches=launches))
+    try:
+        results = function()
+    finally:
+        allocations.reset(tokens[0])
+        current_scope.reset(tokens[1])
+    if not given or describe("given", given[0]).device <= HOST:
+        return results, None
+    try:
+        return results, _write(given, {id(tensor): zeroed for tensor, zeroed in made}, launches, results)
+    except KeyError:
+        return results, None
+
+
+def _write(given: Sequence[Any], zeroed: dict[int, bool], launches: list[tuple], results: Any) -> Callable[..., Any]:
+    names = {id(array): f"a{n}" for n, array in enumerate(given)}
+    source, torch = Source(list(names.values())), sys.modules["torch"]
+
+    def allocation(tensor: Any) -> str:
+        if not zeroed[id(tensor)]:
+            for other in given:  # which is the quickest way to allocate
+                if type(other) in PLAIN_TENSORS and _form(other) == _form(tensor):
+                    return f"{source.value(torch.empty_like)}({names[id(other)]})"
+        shape, strides, dtype, device = map(source.value, _form(tensor))
+        empty = f"{source.value(torch.empty_strided)}({shape}, {strides}, dtype={dtype}, device={device})"
+        return empty + ".zero_()" * zeroed[id(tensor)]
+
+    def name(value: Any) -> str:
+        if not isinstance(value, torch.Tensor | Narrow):
+            return source.value(value)
+        if id(value) not in names:
+            source.add(f"a{len(names)} = {allocation(value)}")
+            names[id(value)] = f"a{len(names)}"
+        return names[id(value)]
+
+    for entry, args, keywords in launches:
+        source.add(f"{source.value(entry.__call__)}({''.join(f'{name(a)}, ' for a in args)}**{source.value(keywords)})")
+    source.add("return " + ("".join(f"{name(r)}, " for r in results) if isinstance(results, tuple) else name(results)))
+    return source.function()
+
+
+def _form(tensor: Any) -> tuple:
+    return tuple(tensor.shape), tensor.stride(), tensor.dtype, tensor.device
