@@ -1,41 +1,16 @@
-"""Races implementations of one problem on a GPU.
-
-The card is power-limited, so only ratios from one process count. Each entrant is checked on random data with a
-poisoned output, then CUDA-graph replays of all are timed in turn, with equal rests, and the medians are compared.
-"""
+"""The command line and the printing that the benchmarks share. The racing itself is `tilec.bench`'s."""
 
 import argparse
-import math
 import re
 import statistics
-import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
 
 import torch
 
-ROTATED_BYTES = 150e6  # inputs rotate through this much, so that none is still in L2
-REPLAY_MS = 1.5  # the least that one replay lasts
-TOLERANCE = 1e-2  # relative error in norm, and in any one row; rounding to bf16 alone gives 2e-3
+from tilec.bench import racing
+from tilec.bench.racing import Entrant, Problem, check
+from tilec.tuning import clocks
 
-
-@dataclass
-class Entrant:
-    """`run(*inputs, out)` fills `out`, or returns its own result. Of entrants with one name, the fastest is shown."""
-
-    name: str
-    run: Callable
-
-
-@dataclass
-class Problem:
-    """`make()` gives fresh random inputs and then an output. The first entrant is the baseline."""
-
-    label: str
-    flops: float
-    make: Callable
-    reference: Callable
-    entrants: list[Entrant] = field(default_factory=list)
+__all__ = ["Entrant", "Problem", "check", "parse_arguments", "race", "record", "replay_ms", "report"]
 
 
 def parse_arguments(description, peers, rounds=7):
@@ -55,62 +30,21 @@ def parse_arguments(description, peers, rounds=7):
     return arguments
 
 
-def check(entrant, tensors, expected):
-    out = tensors[-1].fill_(math.nan)
-    result = entrant.run(*tensors)
-    difference = (out if result is None else result).float() - expected
-    whole = (difference.norm() / expected.norm()).item()
-    worst_row = (difference.norm(dim=-1) / expected.norm(dim=-1)).max().item()
-    if not (whole < TOLERANCE and worst_row < 2 * TOLERANCE):
-        raise ValueError(f"wrong result: relative error {whole:.3g}, and {worst_row:.3g} in the worst row")
-
-
 def record(entrant, sets, passes):
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        for tensors in sets * passes:
-            entrant.run(*tensors)
-    return graph
+    return clocks.recorded(racing.clock(), entrant.run, sets * passes)
 
 
 def replay_ms(graph):
-    start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
-    start.record()
-    graph.replay()
-    end.record()
-    end.synchronize()
-    return start.elapsed_time(end)
+    return racing.clock().time(graph, 1)
 
 
 def race(problem, rounds, rest):
     """The median milliseconds a call of each entrant, by name. One that fails is reported and left out."""
-    sets = [problem.make()]
-    input_bytes = sum(tensor.numel() * tensor.element_size() for tensor in sets[0][:-1])
-    sets += [problem.make() for _ in range(math.ceil(ROTATED_BYTES / input_bytes) - 1)]
-    expected = problem.reference(*sets[0][:-1])
-    ready = []
-    for entrant in problem.entrants:
-        try:
-            check(entrant, sets[0], expected)
-            trial = record(entrant, sets, 1)
-            ready.append((entrant, min(replay_ms(trial) for _ in range(2))))
-        except Exception as error:
-            print(f"  {entrant.name} failed on {problem.label}: {type(error).__name__}: {str(error)[:600]}", flush=True)
-    if not ready:
-        return {}
-    # Every entrant does the same work in a replay, so that none gets a lighter duty cycle.
-    passes = math.ceil(REPLAY_MS / min(ms for _, ms in ready))
-    timed = [(entrant.name, record(entrant, sets, passes), []) for entrant, _ in ready]
-    for _, graph, _ in timed:
-        replay_ms(graph)
-    for _ in range(rounds):
-        for _, graph, times in timed:
-            time.sleep(rest)
-            times.append(replay_ms(graph) / (passes * len(sets)))
-    best = {}
-    for name, _, times in timed:
-        best[name] = min(best.get(name, math.inf), statistics.median(times))
-    return best
+
+    def failed(name, error):
+        print(f"  {name} failed on {problem.label}: {type(error).__name__}: {str(error)[:600]}", flush=True)
+
+    return racing.race(problem, rounds, rest, failed)
 
 
 def report(problems, arguments):

@@ -1,4 +1,4 @@
-/* Adds streams, events and graphs to the fake libcuda. A replay takes 2 ms. */
+/* Adds events and graphs to the fake libcuda. A replay takes 2 ms. */
 #include "../runtime/fake_cuda.c"
 
 static int events, replays;
@@ -7,7 +7,6 @@ static int step(const char *name, uintptr_t first, uintptr_t second) {
     return 0;
 }
 
-int cuStreamCreate(uintptr_t *stream, unsigned flags) { *stream = 50; return depth && flags ? 0 : INVALID_VALUE; }
 int cuEventCreate(uintptr_t *event, unsigned flags) { *event = 60 + events++; return depth ? 0 : INVALID_CONTEXT; }
 int cuStreamBeginCapture(uintptr_t stream, int mode) { return step("begin", stream, mode); }
 int cuStreamEndCapture(uintptr_t stream, uintptr_t *graph) { *graph = 70; return step("end", stream, 0); }
@@ -19,4 +18,3 @@ int cuEventElapsedTime(float *time, uintptr_t start, uintptr_t end) { *time = 2 
 int cuGraphDestroy(uintptr_t graph) { return step("free", graph, 0); }
 int cuGraphExecDestroy(uintptr_t ready) { return step("free", ready, 0); }
 int cuEventDestroy(uintptr_t event) { return step("free", event, 0); }
-int cuStreamDestroy(uintptr_t stream) { return step("free", stream, 0); }

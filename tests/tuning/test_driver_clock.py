@@ -15,9 +15,9 @@ import sys
 from contextlib import nullcontext
 from tilec.tuning.clocks import DriverClock
 
-clock = DriverClock(1, 9, nullcontext)
+clock = DriverClock(1, 9, 50, lambda: nullcontext("pool"))
 recording = clock.record(lambda: None)
-assert clock.time(recording, 2) == 4 and recording.memory == 50 and "torch" not in sys.modules
+assert clock.time(recording, 2) == 4 and recording.memory == "pool" and "torch" not in sys.modules
 del recording, clock
 """
 
@@ -34,4 +34,4 @@ def test_a_graph_is_captured_aside_replayed_between_events_and_freed(tmp_path):
         *[("begin", 50, 2), ("end", 50, 0)],
         *[("event", 60, 9), ("replay", 71, 9), ("replay", 71, 9), ("event", 61, 9), ("wait", 61, 0)],
     ]
-    assert sorted(handle for name, handle, _ in steps if name == "free") == [50, 60, 61, 70, 71]
+    assert sorted(handle for name, handle, _ in steps if name == "free") == [60, 61, 70, 71]

@@ -1,7 +1,5 @@
 """The tuner on a GPU."""
 
-from contextlib import contextmanager
-
 import pytest
 
 from tilec import tile
@@ -53,14 +51,11 @@ def test_an_op_in_place_is_left_with_one_run(gpu):
 
 
 def test_the_drivers_own_graphs_replay_what_was_captured(gpu):
-    @contextmanager
-    def redirect(stream):
-        with gpu.cuda.stream(gpu.cuda.ExternalStream(stream)):
-            yield None
-
+    side = gpu.cuda.Stream()
+    drivers = clocks.DriverClock(0, 0, side.cuda_stream, lambda: gpu.cuda.stream(side))
     x, y = gpu.ones(2**24, device="cuda"), gpu.zeros(2**24, device="cuda")
     add(x, y)
-    for count, clock in enumerate([clocks.DriverClock(0, 0, redirect), clocks.TorchClock()], 1):
+    for count, clock in enumerate([drivers, clocks.TorchClock()], 1):
         milliseconds = clock.time(clocks.recorded(clock, add, [(x, y)] * 5), 4)
         print(f"{type(clock).__name__}: {milliseconds / 20 * 1e3:.1f} us")
         assert milliseconds > 0 and (y == 1 + 20 * count).all()

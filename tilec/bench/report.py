@@ -52,7 +52,7 @@ class Report:
     def summary(self) -> str:
         if not self.ratios:
             return "no row has both times"
-        mean, peers = statistics.geometric_mean(self.ratios), " and ".join(dict.fromkeys(row.peer for row in self.rows))
+        mean, peers = statistics.geometric_mean(self.ratios), "/".join(dict.fromkeys(row.peer for row in self.rows))
         return f"geometric mean {mean:.3f}x {peers}, lowest {min(self.ratios):.3f}x, in {len(self.ratios)} rows"
 
     def to_dict(self) -> dict[str, Any]:

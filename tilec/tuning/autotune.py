@@ -132,7 +132,7 @@ def _timer(settings: Settings, copies: Copies, leader: Any, device: int, stream:
     if isinstance(framework_of(leader), PyTorch):
         clock: clocks.Clock = clocks.TorchClock(leader.device)
     elif isinstance(framework_of(leader), CuPy):
-        clock = clocks.DriverClock(device, stream, clocks.cupy_on)
+        clock = clocks.cupy_clock(device, stream)
     else:
         raise ArgumentError(f"the tuner cannot capture launches on a {type(leader).__name__}: use PyTorch or CuPy")
 

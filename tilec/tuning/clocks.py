@@ -69,16 +69,14 @@ class _Graph:
 class DriverClock:
     """The CUDA driver's graphs and events. Replays go to `stream`.
 
-    Within `redirect(other)`, the framework must launch on that stream. What it yields is kept as long as the recording.
+    Within `aside()`, the framework must launch on the stream `side`. What it yields is kept as long as the recording.
     """
 
-    def __init__(self, ordinal: int, stream: int, redirect: Callable[[int], AbstractContextManager[Any]]) -> None:
-        self._driver, self._stream, self._redirect = cuda.cuda_driver(ordinal), stream, redirect
+    def __init__(self, ordinal: int, stream: int, side: int, aside: Callable[[], AbstractContextManager[Any]]) -> None:
+        self._driver, self._stream, self._side, self._aside = cuda.cuda_driver(ordinal), stream, side, aside
         self._cu = cuda._api()
         with self._driver._current():
-            self._side = cuda._call("cuStreamCreate", int(self._cu.CUstream_flags.CU_STREAM_NON_BLOCKING))
             self._events = [cuda._call("cuEventCreate", 0) for _ in range(2)]
-        self._release(self, "cuStreamDestroy", self._side)
         for event in self._events:
             self._release(self, "cuEventDestroy", event)
 
@@ -88,7 +86,7 @@ class DriverClock:
     def record(self, calls: Calls) -> _Graph:
         # Relaxed, so that a framework may allocate meanwhile.
         mode = self._cu.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED
-        with self._redirect(int(self._side)) as memory, self._driver._current():
+        with self._aside() as memory, self._driver._current():
             cuda._call("cuStreamBeginCapture", self._side, mode)
             try:
                 calls()
@@ -112,13 +110,18 @@ class DriverClock:
             return cuda._call("cuEventElapsedTime", start, end)
 
 
-@contextmanager
-def cupy_on(stream: int) -> Iterator[Any]:
-    """Scratch comes from a pool of the recording's own, so that nothing else gets it while the graph may run."""
+def cupy_clock(ordinal: int, stream: int) -> DriverClock:
+    """Scratch comes from a pool of each recording's own, so that nothing else gets it while the graph may run."""
     runtime = sys.modules["cupy"].cuda
-    pool = runtime.MemoryPool()
-    with runtime.ExternalStream(stream), runtime.using_allocator(pool.malloc):
-        yield pool
+    side = runtime.Stream(non_blocking=True)
+
+    @contextmanager
+    def aside() -> Iterator[Any]:
+        pool = runtime.MemoryPool()
+        with side, runtime.using_allocator(pool.malloc):
+            yield pool
+
+    return DriverClock(ordinal, stream, side.ptr, aside)
 
 
 def sets_for(input_bytes: int) -> int:
