@@ -7,7 +7,7 @@ cuda             on the GPU, through PyTorch tensors with the same strides and a
 cuda:sm_80       the same, running sm_80 PTX even on a later chip
 hip              on an AMD GPU, through the tensors of PyTorch's ROCm build
 
-With no --engine, conformance, arithmetic and the fuzzer also run on AMD's simulated chips: a sample, or all with --long.
+With no --engine, conformance, arithmetic and the fuzzer also run on AMD's simulated chips: a sample; all with --long.
 """
 
 import dataclasses
