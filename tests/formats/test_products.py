@@ -35,7 +35,7 @@ def test_the_choices_are_explained():
     text = str(compiled_for(u4, BK=256).explain())
     for choice in (
         "w is read in whole units",
-        "w comes by TMA into 8 slots of 16384 bytes",
+        "w comes by TMA into 4 slots of 16384 bytes",
         "m64n16k16 over 2 x 1 warp groups, A from registers, operands swapped",
         "scales is loaded a trip ahead",
         "zeros is loaded a trip ahead",

@@ -12,12 +12,13 @@ from tilec.passes.prefetch import fills_ahead
 from tilec.passes.roles import launch_of
 from tilec.passes.scratch import scratch_bytes
 from tilec.passes.staging import CHUNK_BYTES, engine_stores
-from tilec.targets.fragments import GROUP_WARPS, round_up
+from tilec.targets.fragments import GROUP_ROWS, GROUP_WARPS, round_up
 from tilec.targets.target import Target
 
 ALIGNMENT = 1024  # of a swizzle pattern
 BARRIER_BYTES = 8
 _DEEPEST = 8
+_STREAM_BYTES = 80 * 1024
 _RESERVED = 1024  # by the driver, for each block
 
 
@@ -100,8 +101,15 @@ def _spend(kernel: Kernel, spare: int, looped: list[Ring], others: list[Ring], s
     keep = half if kernel.warps <= GROUP_WARPS and spare >= half else 0
     deepen(others, 2, keep)  # so that the next program's first loads need not wait for this one
     if target.vendor != "amd" or len(looped) == 1:  # only the ping-pong has trips short enough to need more
-        deepen(looped, _DEEPEST if target.copy_engine else 4, keep)
+        deepen(looped, _deepest(kernel, looped) if target.copy_engine else 4, keep)
     return staging + min(spare - keep, 2 * buffer) // buffer * buffer if staging else 0
+
+
+def _deepest(kernel: Kernel, looped: list[Ring]) -> int:
+    """A stream of narrow weights needs only so much in flight. More leaves no cache for its scales."""
+    if not any(isinstance(op, Issue) and op.slice_steps and op.sizes[1] <= GROUP_ROWS for op in kernel.body.walk()):
+        return _DEEPEST
+    return min(max(-(-_STREAM_BYTES // max(sum(field_offsets(ring)[-1] for ring in looped), 1)), 3), _DEEPEST)
 
 
 def _rings(kernel: Kernel) -> list[Ring]:

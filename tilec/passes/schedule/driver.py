@@ -52,8 +52,12 @@ def _choose(body: Body, kernel: Kernel, context: Context) -> Order | None:
         return order
     if context.options.schedule == "source":
         raise Declined("it was asked for")
-    if context.options.schedule is None and [op.slice_steps > 0 for op in filter(is_product, body.placed)] == [True]:
-        raise Declined("its one product already overlaps the decoding of its operand")
+    products = list(filter(is_product, body.placed))
+    if context.options.schedule is None and len(products) == 1:
+        if products[0].slice_steps:
+            raise Declined("its one product already overlaps the decoding of its operand")
+        if any(isinstance(op, ops.Load) and op.early for op in body.placed):
+            raise Declined("its scales already load ahead of its one product")
     from tilec.passes.schedule.planner import solved_order  # z3 and networkx take long to load
 
     return solved_order(body, kernel, spare, context, lambda order: _fits(kernel, body, order, context))
