@@ -173,6 +173,16 @@ def test_a_replay_allocates_afresh_and_keeps_its_arguments_apart(launches, monke
     assert ops.swiglu(x.requires_grad_(), y).grad_fn
 
 
+def test_a_replay_goes_through_an_op_but_keeps_its_check_of_overlap(launches, monkeypatch):
+    a, b = torch.zeros(64, 8192, dtype=torch.bfloat16), torch.zeros(8192, 64, dtype=torch.bfloat16)
+    monkeypatch.setenv("FAKE_QUIET", "0")
+    ops.matmul(a, b, out=torch.zeros(64, 64, dtype=torch.bfloat16))
+    monkeypatch.setattr("tilec.ops.products.tilings", None)
+    ops.matmul(a, b, out=torch.zeros(64, 64, dtype=torch.bfloat16))
+    with pytest.raises(tile.ArgumentError, match="shares elements"):
+        ops.matmul(a, b, out=b[:64])
+
+
 def test_a_function_that_makes_views_is_not_replayed(launches):
     for _ in range(2):
         assert ops.quantize_fp8(square())[1].stride() == (1, 256)

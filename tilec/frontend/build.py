@@ -51,7 +51,7 @@ def build(definition: Definition, specialisation: Specialisation) -> Traced:
     finally:
         sys.setrecursionlimit(python_limit)
         ACTIVE.reset(token)
-    return Traced(Kernel(definition.name, body, definition.location), walk.captures.changed)
+    return Traced(Kernel(definition.name, body, definition.location), walk.captures.test())
 
 
 def _walk_kernel(walk: Walk, definition: Definition, specialisation: Specialisation) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from tilec.dtypes import DType
+from tilec.generated import Source
 from tilec.language.helpers import Func
 from tilec.language.signature import Symbol
 
@@ -54,17 +55,22 @@ class Captures:
 
     def __init__(self) -> None:
         self._names: list[tuple[Mapping[str, Any], str, Any]] = []
+        self._bodies: list[tuple[FunctionType, CodeType, Any]] = []  # each function's code and defaults
         self._tests: list[Callable[[], bool]] = []  # each says whether something is as it was
         self._seen: dict[Hashable, Any] = {}  # holds each object, so that its id is not reused
 
-    def changed(self) -> bool:
+    def test(self) -> Callable[[], bool]:
+        """A function that says whether anything is different now. Each launch calls it, so it has no loop."""
+        source = Source([])
         for space, name, value in self._names:
-            if space.get(name, MISSING) is not value:
-                return True
-        for holds in self._tests:  # noqa: SIM110 (a generator would double the cost of a launch's check)
-            if not holds():
-                return True
-        return False
+            now = f"{source.value(space)}.get({source.value(name)}, {source.value(MISSING)})"
+            source.add(f"if {now} is not {source.value(value)}: return True")
+        for body in self._bodies:
+            function, code, defaults = map(source.value, body)
+            replaced = f"{function}.__code__ is not {code} or {function}.__defaults__ is not {defaults}"
+            source.add(f"if {replaced}: return True")
+        source.add(*(f"if not {source.value(holds)}(): return True" for holds in self._tests), "return False")
+        return source.function()
 
     def _first(self, thing: Any, aspect: str) -> bool:
         key = id(thing), aspect
@@ -95,8 +101,7 @@ class Captures:
     def body(self, function: FunctionType) -> None:
         """Watches a function's code and defaults, which reloading a module may replace in place."""
         if self._first(function, "body"):
-            code, defaults = function.__code__, function.__defaults__
-            self._tests.append(lambda: function.__code__ is code and function.__defaults__ is defaults)
+            self._bodies.append((function, function.__code__, function.__defaults__))
 
     def container(self, held: Any) -> None:
         """Watches the items of a list, set, dict or array."""

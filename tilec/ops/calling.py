@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 from tilec.dtypes import DType
 from tilec.language.helpers import Func
+from tilec.language.specialisation import ALIGNMENT
 from tilec.language.tokens import new_token
 from tilec.ops.weights import Quantized
 from tilec.runtime.arrays import Narrow
@@ -44,8 +45,8 @@ class Function:
                 arrays.append(value)
                 tracked |= value.requires_grad
                 try:
-                    key += value.shape, value.stride(), value.dtype, value.device
-                except RuntimeError:  # nested or sparse
+                    key += value.shape, value.stride(), value.dtype, value.device, value.data_ptr() % ALIGNMENT
+                except RuntimeError:  # it has no memory of its own
                     usual = False
             elif kind in _SIMPLE:
                 key += kind, value

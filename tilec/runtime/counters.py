@@ -23,7 +23,7 @@ class Loan:
 
     def __init__(self, name: str, shelf: Shelf) -> None:
         self._name, self._shelf = name, shelf
-        self._taken: Shelf = {}
+        self.taken: Shelf = {}
         self._on_host: list[Any] = []
 
     def take(self, beside: Any, shape: Any, dtype: Any) -> Any:
@@ -34,10 +34,10 @@ class Loan:
             return buffer
         stream = framework.stream(beside)
         capturing, sequence = gpu_driver(device).sequence(stream)
-        key = type(framework), device, stream, capturing, len(self._taken), as_shape(shape), as_dtype(dtype)
+        key = type(framework), device, stream, capturing, len(self.taken), as_shape(shape), as_dtype(dtype)
         kept_for, buffer = self._shelf.pop(key, (None, None))
-        self._taken[key] = sequence, buffer if kept_for == sequence else allocate(beside, shape, dtype, zeroed=True)
-        return self._taken[key][1]
+        self.taken[key] = sequence, buffer if kept_for == sequence else allocate(beside, shape, dtype, zeroed=True)
+        return self.taken[key][1]
 
     def give_back(self) -> None:
         """On the CPU the promise can be checked."""
@@ -46,4 +46,4 @@ class Loan:
             raise CheckError(f'`{self._name}` did not leave its scratch with `zeroed="once"` at zero', hint=hint)
         if len(self._shelf) >= KEPT:
             self._shelf.clear()
-        self._shelf.update(self._taken)
+        self._shelf.update(self.taken)

@@ -9,9 +9,9 @@ from functools import partial
 from itertools import accumulate
 from typing import Any
 
+from tilec.generated import Source
 from tilec.plan import Expr, TensorMap
 from tilec.runtime import cuda
-from tilec.runtime.generated import Source
 from tilec.runtime.launcher import FORMATS, Launcher, Leaf, Leaves, varies
 from tilec.runtime.shortcuts import current_stream
 

@@ -41,6 +41,14 @@ class Compilation:
     recorder: Any = None  # if set, a library is being built, and each call of a kernel or an op goes to it
 
 
+class Call(NamedTuple):
+    entry: Entry
+    args: tuple
+    keywords: dict[str, Any]
+    options: Options
+    inner: list[Call] | None = None  # the calls that an op made, if making them again does all that its body did
+
+
 class Scope(NamedTuple):
     """The op whose body is running."""
 
@@ -48,7 +56,7 @@ class Scope(NamedTuple):
     leader: Any  # the argument beside which workspace is allocated
     compilation: Compilation | None
     loan: Loan | None = None  # gives scratch that is zeroed once
-    launches: list[tuple] | None = None  # if set, it notes each call's kernel or op, arguments and constants
+    calls: list[Call] | None = None  # if set, each call of a kernel or an op is noted here
 
 
 current_scope: ContextVar[Scope | None] = ContextVar("scope", default=None)
@@ -102,8 +110,8 @@ class Entry:
         scope, options = current_scope.get(), self.options
         if scope:
             options = self._options_in(scope)
-            if scope.launches is not None:
-                scope.launches.append((self, args, keywords))
+            if scope.calls is not None:
+                scope.calls.append(Call(self, args, keywords, options))
             if scope.compilation:
                 return self._call(args, keywords, scope, options)
         if self._shortcuts.attempt(args, keywords, options.text):
@@ -157,6 +165,10 @@ class Entry:
         stream = framework_of(first).stream(first)
         arrays = [None if args[i] is None else describe(name, args[i], stream) for i, name in self._tensors]
         return arrays, first, stream
+
+    def separation_of(self, args: Sequence[Any]) -> tuple[Separation, list[Any]]:
+        """The test that the written arguments are apart, and the arguments that it numbers."""
+        return self._separation(self._read_tensors(args)[0]), [args[i] for i, _ in self._tensors]
 
     def _separation(self, arrays: Sequence[Array | None]) -> Separation:
         return Separation(list(self._written), arrays, list(self._written.values()))

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from tilec.generated import Source
 from tilec.ir.types import Access, TensorType
 from tilec.language.signature import Definition, define
 from tilec.language.source import remember
@@ -19,7 +20,6 @@ from tilec.runtime.cuda_shortcut import write_launch
 from tilec.runtime.driver import Driver
 from tilec.runtime.elements import in_words, opened
 from tilec.runtime.entry import Compilation, Entry, Memo, Scope
-from tilec.runtime.generated import Source
 from tilec.runtime.gpus import gpu_driver
 from tilec.runtime.launcher import Launcher, Leaf, Leaves
 from tilec.runtime.overlap import Separation

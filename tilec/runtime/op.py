@@ -17,7 +17,7 @@ from tilec.options import Options
 from tilec.runtime.arguments import arrange, bind_constants, bind_sizes, check_memory
 from tilec.runtime.arrays import Array, Narrow
 from tilec.runtime.counters import Loan, Shelf
-from tilec.runtime.entry import Compilation, Entry, Memo, Scope, current_scope
+from tilec.runtime.entry import Call, Compilation, Entry, Memo, Scope, current_scope
 from tilec.runtime.frameworks import allocate
 from tilec.runtime.kernel import PREPARED_KEPT, choose_target, driver_for, driver_of, precompilation
 from tilec.tuning.lookup import tuned
@@ -109,13 +109,18 @@ class Op(Entry):
         for i, _, read in self._scalars:
             values[i] = read(args[i])
         loan = None if compilation else Loan(self.definition.name, self._shelf)
-        token = current_scope.set(Scope(options, leader, compilation, loan))
+        outer = current_scope.get()
+        noted = outer.calls if outer else None
+        inner: list[Call] | None = [] if noted else None
+        token = current_scope.set(Scope(options, leader, compilation, loan, inner))
         try:
             self.with_sizes(sizes)(*values, **constants)
         finally:
             current_scope.reset(token)
         if loan:
             loan.give_back()
+            if noted and not loan.taken:
+                noted[-1] = noted[-1]._replace(inner=inner)
 
     def _choose(
         self, args: tuple, arrays: list[Array | None], keywords: dict[str, Any], compilation: Compilation | None

@@ -11,11 +11,11 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from tilec.generated import Source
 from tilec.language.signature import Definition, TensorParameter
 from tilec.language.specialisation import ALIGNMENT, constant_key
 from tilec.runtime.arrays import HOST, Array, Narrow
 from tilec.runtime.frameworks import PLAIN_TENSORS
-from tilec.runtime.generated import Source
 from tilec.runtime.overlap import Separation
 
 KEPT = 1024  # for each kernel or op
