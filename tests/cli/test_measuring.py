@@ -6,6 +6,7 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
+from tilec import tile
 from tilec.bench import racing, roofline
 from tilec.cli import measuring
 from tilec.cli.main import app
@@ -141,6 +142,12 @@ class TestBench:
     def test_a_wrong_kernel_gets_no_time(self, tilec):
         (row,) = tilec(f"bench k.py:both --reference formula {SMALL} --set SHORT=1 --json", status=1)["rows"]
         assert row["milliseconds"] is None and "wrong result" in row["failures"]["tilec"]
+
+    @pytest.mark.parametrize("subject", ["matmul", "k.py:both --reference formula"])
+    def test_it_can_tune_first(self, tilec, tmp_path, subject):
+        with tile.simulate():
+            tilec(f"bench {subject} {SMALL} --tune --budget 0")
+        assert [path.name[0] for path in tmp_path.glob("*.tuning.json")] == ["k" if ":" in subject else "t"]
 
     def test_a_reference_that_does_not_fit_is_named(self, tilec):
         assert "`formula` failed" in tilec("bench k.py:scale --reference formula --set M=8", status=1)
