@@ -135,7 +135,7 @@ def centred(values, zeros, n, k, g, dtype):
     """Values less their zero points, which is exact in any float type of 16 bits."""
     plain = values[n, k].to(dtype)
     if zeros is not None:
-        return plain - zeros[n, g].to(dtype)
+        return plain - zeros[n, g].to(values.dtype).to(dtype)  # known to be small, they fold into the decoder
     return plain - values.dtype.max / 2 if values.dtype.min == 0 else plain
 
 

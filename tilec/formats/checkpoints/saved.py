@@ -82,6 +82,7 @@ def read_saved(path: Path) -> Stored:
     require(tensors.keys() == shard.entries.keys(), f"it has the tensors {sorted(shard.entries)[:8]}")
     require(metadata.get("crc32") == _checksum(tensors, metadata), "its contents do not match its checksum")
     zeros, overall, order = (tensors.get(name) for name in optional)
+    require(zeros is None or (dtype.min == 0 and zeros.max() <= dtype.max), f"its `zeros` are not values of {dtype}")
     require(order is None or np.array_equal(np.sort(order), np.arange(columns)), "its `order` is not a permutation")
     scales = tensors["scales"].view(scale_dtype.numpy)
     return Stored(stream, dtype, columns, group_size, scales, zeros, overall, order, sizes["group_rows"], hadamard)
