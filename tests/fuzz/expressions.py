@@ -211,6 +211,37 @@ def transcendental(w, axes, dtype, depth):
         return w.assign(f"tile.rint({w.rng.choice(ROUNDED).format(x)})", axes, dtype, 256, [x])
 
 
+@maker(0.4)
+def drawn(w, axes, dtype, depth):
+    if dtype == "f32":
+        offsets, seed = value(w, axes, w.pick("i32", "i64"), depth), w.scalar("i64", w.rng.getrandbits(62))
+        return w.assign(f"tile.floor(tile.random({seed}, {offsets}) * 4)", axes, dtype, TAME)
+
+
+@maker(0.6)
+def viewed(w, axes, dtype, depth):
+    """Another type's bits. A float's sign is dropped, since that of a zero may differ."""
+    sources = {
+        "i16": ["f16", "bf16", "u16"],
+        "i32": ["f32", "u32"],
+        "u32": ["i32"],
+        "i64": ["f64", "u64"],
+        "u8": ["i8"],
+    }
+    if dtype in sources:
+        x = value(w, axes, w.rng.choice(sources[dtype]), depth)
+        return w.assign(f"{f'abs({x})' if x.dtype in EXACT else x}.view({dtype})", axes, dtype)
+
+
+@maker(0.3)
+def checked(w, axes, dtype, depth):
+    """A check that holds, unless it sees a dead lane or a wrong value."""
+    if dtype in EXACT:
+        x = value(w, axes, dtype, depth, TAME)
+        w.emit(f'tile.check((abs({x}) <= {x.bound}).all(), "a value is past its bound")')
+        return x
+
+
 @maker(1)
 def special(w, axes, dtype, depth):
     """NaN and infinities go through one operation, and come out as whole numbers."""

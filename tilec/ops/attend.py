@@ -71,6 +71,11 @@ def _tile_sizes(head: int, queries: int, keys: int, causal: bool) -> tuple[int, 
     return 128, 112 if head <= 192 else 64 if keys <= 4096 else 80
 
 
+def _ampere_tile_sizes(head: int, queries: int) -> tuple[int, int]:
+    """They fit the 99 KiB of shared memory that the smallest of these chips has. These were not timed."""
+    return (128 if queries > 64 and head <= 128 else 64), 64 if head <= 128 else 32
+
+
 def _amd_tile_sizes(head: int, queries: int) -> tuple[int, int]:
     """Each of 8 waves keeps 32 queries and their sums in registers, or 16 of a large head. These were not timed."""
     return (64 if queries <= 64 else 256 if head <= 128 and queries > 128 else 128), 64 if head <= 128 else 32
@@ -113,8 +118,8 @@ def attention(
     lse = allocate(q, rows, f32) if return_lse else None
     queries, keys = typical(rows[2], arrays["k"].shape[2])
     bm, bn = _tile_sizes(max(head, value_head), queries, keys, causal)
-    if target_of(arrays["q"]).vendor == "amd":
-        bm, bn = _amd_tile_sizes(max(head, value_head), queries)
+    if not (target := target_of(arrays["q"])).copy_engine:
+        bm, bn = (_amd_tile_sizes if target.vendor == "amd" else _ampere_tile_sizes)(max(head, value_head), queries)
     positive = isinstance(scale, int | float) and 1e-30 < scale < 1e30
     kernel = _unpaired if -(-queries // bm) % 2 else _attention  # an odd tile would pair with an idle block
     kernel(q, k, v, out, lse, scale, causal=bool(causal), modify=modify, POSITIVE=positive, BM=bm, BN=bn)
