@@ -18,8 +18,8 @@ BLOCK = 128
 _KINDS = (e4m3, e5m2)
 _SMALLEST = 2.0**-100  # a largest magnitude counts as at least this, so that zeros get a scale that divides
 _PROCESSORS = 132  # an H100's
-# Each tile with its time for one step of K, in units that make the largest's equal to its area.
-_TILES = {(128, 128): 16384, (64, 128): 11500}
+# Each tile with its time for one step of K, in units that make 128 x 128's equal to its area.
+_TILES = {(192, 128): 20100, (128, 128): 16384, (64, 128): 11500}
 # Rows and columns that share a scale; None is all of them.
 _SCALINGS = {"tensor": (None, None), "row": (1, None), "group": (1, BLOCK), "block": (BLOCK, BLOCK)}
 
@@ -120,9 +120,10 @@ def _scaling(name: str, scales: Any, shape: tuple[int, ...], allowed: tuple[str,
     raise ArgumentError(f"`{name}` has the shape {found}, and must be one of: {listed}")
 
 
-def choose_tile(m: int, n: int) -> tuple[int, int]:
+def choose_tile(m: int, n: int, most_rows: int = 192) -> tuple[int, int]:
     """The tile whose waves of blocks end soonest."""
-    return min(_TILES, key=lambda size: -(-m // size[0] * -(-n // size[1]) // _PROCESSORS) * _TILES[size])
+    sizes = [size for size in _TILES if size[0] <= most_rows]
+    return min(sizes, key=lambda size: -(-m // size[0] * -(-n // size[1]) // _PROCESSORS) * _TILES[size])
 
 
 def fp8_matmul(x: Any, x_scales: Any, w: Any, w_scales: Any, *, bias: Any = None, out: Any = None) -> Any:
@@ -139,7 +140,8 @@ def fp8_matmul(x: Any, x_scales: Any, w: Any, w_scales: Any, *, bias: Any = None
     optional("bias", bias, shape[1:])
     out = allocate(x, shape, bf16) if out is None else out
     checked("out", out, shape, FLOATS)
-    rows, columns = choose_tile(*shape) if target_of(describe("x", x)).copy_engine else (128, 128)
+    most_rows = 128 if w_per == "group" else 192  # three warp groups have no registers left for a scale a column
+    rows, columns = choose_tile(*shape, most_rows) if target_of(describe("x", x)).copy_engine else (128, 128)
     kernel = _unpaired if -(-shape[0] // rows) in (1, 3, 5, 7) else scaled_matmul
     kernel(x, x_scales, w, w_scales, bias, out, X_PER=x_per, W_PER=w_per, BM=rows, BN=columns)
     return out
