@@ -122,6 +122,9 @@ class Emitter(ABC):
     @abstractmethod
     def store_global(self, address: Reg, offset: int, values: Sequence[Reg], when: Reg | None = None) -> None: ...
 
+    def prefetch(self, address: Reg, offset: int, when: Reg) -> None:  # noqa: B027 - a hint
+        """Starts to bring an address into the nearest cache."""
+
     @abstractmethod
     def atomic(self, kind: str, address: Reg, value: Reg, expected: Reg | None, order: str, when: Reg | None) -> Reg:
         """The old value, or zero where `when` is false."""

@@ -47,6 +47,12 @@ def load(frame: KernelFrame, op: ops.Load) -> None:
     frame[op.result] = values
 
 
+@lowers(ops.Prefetch)
+def _prefetch(frame: KernelFrame, op: ops.Prefetch) -> None:
+    for _, address, offset, when in _pieces(frame, op, op.result.layout):
+        frame.emit.prefetch(address, offset, when)
+
+
 @lowers(ops.Store)
 def store(frame: KernelFrame, op: ops.Store) -> None:
     emit, values, first = frame.emit, frame[op.value], frame.first_replica(op.value.layout)

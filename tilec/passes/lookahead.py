@@ -6,7 +6,22 @@ from collections.abc import Sequence
 
 from tilec.ir.builder import Builder
 from tilec.ir.core import Effect, Kernel, Op, Value
-from tilec.ir.ops import Bitcast, Broadcast, Copy, Decode, Dot, For, Hold, Issue, Load, Reshape, Stage, Transpose, Wait
+from tilec.ir.ops import (
+    Bitcast,
+    Broadcast,
+    Copy,
+    Decode,
+    Dot,
+    For,
+    Hold,
+    Issue,
+    Load,
+    Prefetch,
+    Reshape,
+    Stage,
+    Transpose,
+    Wait,
+)
 from tilec.ir.rewriting import clone, inputs, rewrite, substitute, users
 from tilec.ir.types import SharedType, TileType
 from tilec.passes.context import Context
@@ -16,6 +31,7 @@ from tilec.passes.scratch import scratch_bytes
 from tilec.passes.simplify import tidy
 
 _VIEWS = (Bitcast, Broadcast, Reshape, Transpose)
+_PREFETCH_TRIPS = 4
 _MOST_REGISTERS = 24  # of a thread, for all that waits for the next trip
 
 
@@ -134,8 +150,23 @@ def _load_under_product(loop: For, loads: list[Load]) -> bool:
     if used_up:
         for part in before, working:
             Builder(part, loop.location).add(Hold())
-    body.ops = [*before, *working, *fetching, *after]
+    body.ops = [*before, *working, *fetching, *_prefetches(loop, loads), *after]
     return used_up
+
+
+def _prefetches(loop: For, loads: list[Load]) -> list[Op]:
+    """A trip of one product can be shorter than a load that misses the cache."""
+    build, trip = Builder([], loop.location), loop.body.args[0]
+    recipes = {op for load in loads for op in _recipe(load, loop.body.ops)}
+    renamed = {trip: build.apply("add", trip, _PREFETCH_TRIPS)}
+    for op in (op for op in loop.body.ops if op in recipes):
+        twin = clone(op, renamed)
+        if op in loads:
+            twin = Prefetch(**{name: getattr(twin, name) for name in op.operand_fields + op.attribute_fields})
+            twin.location, twin.result.layout = op.location, op.result.layout
+        build.add(twin)
+    build.add(Hold())  # or the wait rises above them
+    return build.ops
 
 
 def _is_plain(op: Op) -> bool:

@@ -72,6 +72,9 @@ class PtxMemory(PtxCore):
         """ptxas sinks a read-only load towards its use."""
         return self._load("ld.global.L2::256B", self._address(address, offset), fill, when)
 
+    def prefetch(self, address: Reg, offset: int, when: Reg) -> None:
+        self.effect("prefetch.global.L1", self._address(address, offset), when=when)
+
     def store_global(self, address: Reg, offset: int, values: Sequence[Reg], when: Reg | None = None) -> None:
         self._store("st.global", self._address(address, offset), values, when)
 
