@@ -42,6 +42,10 @@ class Emitter(ABC):
         Two more kinds serve indices: "udiv" and "urem", for a dividend that is not negative and a positive divisor.
         """
 
+    def partial_sums(self, terms: Sequence[Reg]) -> Sequence[Reg]:
+        """Terms with the same sum: fewer, on a chip that adds two pairs at once."""
+        return terms
+
     def masked_xor(self, word: Reg, mask: int, other: Reg | int) -> Reg:
         """`(word & mask) ^ other` on u32, which a chip may do in one instruction."""
         return self.apply("xor", self.apply("and", word, mask), other)

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import reduce
 
 from tilec import numerics
 from tilec.backends.amd import conversions
-from tilec.backends.amd.arithmetic import on_bools, on_floats, on_integers
+from tilec.backends.amd.arithmetic import on_bools, on_floats, on_integers, on_pairs
 from tilec.backends.amd.emitter_core import typed
 from tilec.backends.amd.emitter_memory import AmdMemory
 from tilec.backends.amd.text import EMPTY, entry_name, llvm_type, render_module
 from tilec.backends.emitter import Reg
 from tilec.backends.portable_constants import COMMUTATIVE, PLAIN_KINDS, identity
-from tilec.dtypes import DType, bool_, i32, u8, u32
+from tilec.dtypes import DType, bool_, f32, i32, u8, u32
 from tilec.errors import InternalError
 from tilec.targets.target import Target
 
@@ -48,6 +49,12 @@ class AmdEmitter(AmdMemory):
                 regs.reverse()
         lower = on_floats if dtype.is_float else on_bools if dtype is bool_ else on_integers
         return identity(self, kind, regs) or lower(self, kind, regs)
+
+    def partial_sums(self, terms: Sequence[Reg]) -> Sequence[Reg]:
+        if terms[0].dtype is not f32 or len(terms) < 4 or len(terms) % 2:
+            return terms
+        pairs = [list(terms[at : at + 2]) for at in range(0, len(terms), 2)]
+        return reduce(lambda total, pair: on_pairs(self, "add", total, pair), pairs)
 
     def convert(self, value: Reg, dtype: DType) -> Reg:
         return conversions.convert(self, self.current(value), dtype)

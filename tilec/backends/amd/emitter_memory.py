@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tilec.backends.amd.emitter_core import AmdCore, constant_bits, typed
-from tilec.backends.amd.text import EMPTY, LDS_ACCESS, LDS_FILL, SHARED_MEMORY, llvm_type
+from tilec.backends.amd.text import EMPTY, LDS_ACCESS, LDS_FILL, llvm_type
 from tilec.backends.emitter import Reg
 from tilec.dtypes import DType, bf16, i32, u8, u16, u32
 from tilec.errors import InternalError
@@ -96,10 +96,9 @@ class AmdMemory(AmdCore):
         return "ptr addrspace(1) " + self.numbered(f"getelementptr i8, {pointer}, i64 {offset}") if offset else pointer
 
     def shared(self, address: Reg, offset: int) -> str:
-        pointer = f"ptr addrspace(3) {SHARED_MEMORY}"
-        for term in typed(self.current(address)), f"i32 {offset}":
-            pointer = "ptr addrspace(3) " + self.numbered(f"getelementptr i8, {pointer}, {term}")
-        return pointer
+        """The kernel declares no LDS of its own, so what the launch gives it starts at address 0."""
+        pointer = "ptr addrspace(3) " + self.numbered(f"inttoptr {typed(self.current(address))} to ptr addrspace(3)")
+        return "ptr addrspace(3) " + self.numbered(f"getelementptr i8, {pointer}, i32 {offset}")
 
     def load_global(
         self, address: Reg, offset: int, fill: Sequence[Reg], when: Reg | None = None, read_only: bool = False

@@ -44,11 +44,13 @@ def _ring(frame: AmdFrame, op: Ring) -> None:
 
 
 def _enter(frame: AmdFrame, op: PutEnter | GetEnter, bracket: str) -> None:
-    emit, ring, cursor = frame.emit, _ring_op(op.ring), frame.cursors[op.ring, bracket]
+    """A ring of two slots runs at most one ahead, so the slot to fill is always the next to be entered."""
+    emit, ring = frame.emit, _ring_op(op.ring)
+    cursor = frame.cursors[op.ring, bracket if ring.depth > 2 else "get"]
     *offsets, size = field_offsets(ring)
     for field, offset in zip(op.results, offsets):
         frame[field] = [emit.apply("add", cursor, offset)]
-    if ring.depth == 2:
+    if ring.depth == 2 and bracket == "get":
         emit.assign([cursor], [emit.apply("xor", cursor, ring.offset ^ ring.offset + size)])
     elif ring.depth > 2:
         wraps = emit.apply("eq", cursor, ring.offset + (ring.depth - 1) * size)

@@ -12,7 +12,6 @@ from tilec.dtypes import DType, bool_
 from tilec.errors import Location
 
 TRIPLE = "amdgcn-amd-amdhsa"
-SHARED_MEMORY = "@tilec.lds"
 # The emitter counts loads into LDS itself. Unless they seem not to alias, LLVM waits for all before any other access.
 LDS_ACCESS, LDS_FILL = ", !alias.scope !10, !noalias !11", ", !alias.scope !11, !noalias !10"
 EMPTY, ONE_ULP = "!4", "!12"
@@ -97,7 +96,6 @@ def render_module(
     listed = " ".join(f'"{name}"="{value}"' for name, value in attributes.items())
     module = [
         f'target triple = "{TRIPLE}"',
-        f"{SHARED_MEMORY} = external addrspace(3) global [0 x i8], align 1024",
         *declarations,
         f"define amdgpu_kernel void @{entry}({', '.join(parameters)}) nounwind {listed} !dbg !6 {{",
         *body,

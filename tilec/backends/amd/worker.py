@@ -21,8 +21,7 @@ def generate(text: str, chip: str, kind: str) -> bytes:
     module.data_layout = str(machine.target_data)
     module.verify()
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)
-    tuning.loop_unrolling = tuning.loop_vectorization = tuning.loop_interleaving = False
-    tuning.slp_vectorization = True  # which pairs up arithmetic for the packed instructions
+    tuning.loop_unrolling = tuning.loop_vectorization = tuning.loop_interleaving = tuning.slp_vectorization = False
     builder = llvm.create_pass_builder(machine, tuning)
     builder.getModulePassManager().run(module, builder)
     return machine.emit_object(module) if kind == "object" else machine.emit_assembly(module).encode()

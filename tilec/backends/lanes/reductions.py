@@ -60,6 +60,8 @@ def _reduce(frame: Frame, op: Reduce | Fold, tiles: Sequence[Value], identity: I
             case InThread(groups=groups):
                 runs = [[items[i] for i in group if items[i] is not identity] or [identity] for group in groups]
                 fusable = fusable and any(len(run) == 1 and run[0] is not identity for run in runs)
+                if isinstance(op, Reduce) and op.kind == "add":
+                    runs = [_fewer_terms(emit, run) for run in runs]
                 items = [_chained(run, min(_CHAINS, max(2 * _CHAINS // len(runs), 1)), combine) for run in runs]
             case OverLanes(bit=bit):
                 is_right = None if symmetric and not fusable else digit_is(emit, bit, 1)
@@ -70,6 +72,11 @@ def _reduce(frame: Frame, op: Reduce | Fold, tiles: Sequence[Value], identity: I
                 items = move_items(frame, route, items)
     for result, registers in zip(op.results, zip(*items, strict=True), strict=True):
         frame[result] = registers
+
+
+def _fewer_terms(emit: Emitter, run: list[Item]) -> list[Item]:
+    """A lone item may be the identity, which later levels know by its object."""
+    return run if len(run) == 1 else [(term,) for term in emit.partial_sums([item[0] for item in run])]
 
 
 def _chained(items: Sequence[Item], chains: int, combine: Combine) -> Item:
