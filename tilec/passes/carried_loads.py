@@ -77,7 +77,7 @@ def _choose(loop: For) -> dict[Load, list[Op]]:
     held = {tile for op in ops if isinstance(op, Dot) for tile in (op.result, op.a) if isinstance(tile.type, TileType)}
     room = min(_MOST_WORDS, _ROOM - sum(map(words_of, held)))
     for load in ops:
-        if not isinstance(load, Load) or not load.shape or load.early or words_of(load.result) > room:
+        if type(load) is not Load or not load.shape or load.early or words_of(load.result) > room:
             continue
         if recipe := recipe_of(loop, load.result):
             chosen[load], room = recipe, room - words_of(load.result)
