@@ -7,7 +7,7 @@ cuda             on the GPU, through PyTorch tensors with the same strides and a
 cuda:sm_80       the same, running sm_80 PTX even on a later chip
 hip              on an AMD GPU, through the tensors of PyTorch's ROCm build
 
-With no --engine, conformance, arithmetic and the fuzzer also run on AMD's simulated chips: a sample; all with --long.
+With no --engine, some folders also run on the other simulated chips: a sample of their cases, or all with --long.
 """
 
 import dataclasses
@@ -20,7 +20,8 @@ import numpy as np
 import pytest
 
 DEFAULT_ENGINES = ["interpreter", "sim:sm_90a", "cuda"]
-AMD_ENGINES, AMD_FOLDERS, AMD_SAMPLE = ["sim:gfx942", "sim:gfx950"], ("backends", "conformance", "fuzz"), 24  # 1 in 24
+SAMPLED = {"sim:sm_80": 5, "sim:gfx942": 24, "sim:gfx950": 24}  # one case in so many
+SAMPLED_FOLDERS = "backends", "conformance", "fuzz", "pipeline"
 
 
 def pytest_addoption(parser):
@@ -41,8 +42,8 @@ def pytest_configure(config):
 
 def pytest_collection_modifyitems(config, items):
     for item in () if config.getoption("--engine") else items:
-        on_amd = hasattr(item, "callspec") and item.callspec.params.get("engine") in AMD_ENGINES
-        if on_amd and zlib.crc32(item.name.encode()) % AMD_SAMPLE:
+        engine = item.callspec.params.get("engine") if hasattr(item, "callspec") else None
+        if zlib.crc32(item.name.encode()) % SAMPLED.get(engine, 1):
             item.add_marker("long")
     if not config.getoption("--long"):
         config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("long")])
@@ -51,7 +52,7 @@ def pytest_collection_modifyitems(config, items):
 
 def pytest_generate_tests(metafunc):
     if "engine" in metafunc.fixturenames:
-        defaults = DEFAULT_ENGINES + AMD_ENGINES * (metafunc.definition.path.parent.name in AMD_FOLDERS)
+        defaults = DEFAULT_ENGINES + [*SAMPLED] * (metafunc.definition.path.parent.name in SAMPLED_FOLDERS)
         metafunc.parametrize("engine", metafunc.config.getoption("--engine") or defaults)
 
 

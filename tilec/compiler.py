@@ -34,6 +34,7 @@ from tilec.passes.schedule import schedule_loops
 from tilec.passes.shared_memory import SharedMemoryError, place_shared_memory
 from tilec.passes.simplify import simplify
 from tilec.passes.storage import lower_storage
+from tilec.passes.teams import form_teams
 from tilec.plan import LaunchPlan
 from tilec.targets.target import Target
 
@@ -58,6 +59,7 @@ PASSES: dict[str, Callable[[Kernel, Context], None]] = {
     "shadows": shadow_early_loads,
     "guards": guard_masks,
     "roles": split_roles,
+    "teams": form_teams,
     "shared": place_shared_memory,
     "stores": lengthen_stores,
     "prefetch": prefetch_copies,

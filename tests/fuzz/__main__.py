@@ -10,6 +10,9 @@ from functools import partial
 from pathlib import Path
 
 from . import narrow
+
+sys.path.insert(0, str(Path(__file__).parents[1]))  # as pytest does
+
 from .case import render
 from .compare import compare, simulated
 from .kernels import generate

@@ -132,3 +132,20 @@ def test_a_loop_of_products_inside_another_loop(run, rng, stages):
     a, b, c = small_ints(rng, (3, 32, 104)), small_ints(rng, (104, 32)), poisoned((3, 32, 32))
     run(stacked.with_options(stages=stages), a, b, c)
     assert_same(c, wide(a) @ wide(b))
+
+
+@pytest.mark.parametrize("stages", [1, 2, None])
+@pytest.mark.parametrize("rows, k, bm, bn", [(100, 200, 128, 128), (800, 72, 128, 128), (830, 8, 64, 256)])
+def test_two_groups_take_programs_in_turn(run, rng, rows, k, bm, bn, stages):
+    a, b, c = small_ints(rng, (rows, k)), small_ints(rng, (k, 264)), poisoned((rows, 264))
+    kernel = matmul.with_options(warps=4, stages=stages)
+    assert "in turn" in str(kernel.compile(a, b, c, target="sm_90a", BM=bm, BN=bn).explain())
+    run(kernel, a, b, c, BM=bm, BN=bn)
+    assert_same(c, wide(a) @ wide(b))
+
+
+@pytest.mark.parametrize("start, stop", [(0, 0), (3, 150)])
+def test_groups_in_turn_pass_over_empty_and_ragged_loops(run, rng, start, stop):
+    a, b, c = small_ints(rng, (700, 200)), small_ints(rng, (200, 264)), poisoned((700, 264))
+    run(window_product.with_options(warps=4), a, b, c, start, stop, 700)
+    assert_same(c, wide(a[:, start:stop]) @ wide(b[start:stop]))

@@ -13,6 +13,7 @@ from tilec.interpreter.memory import fetcher
 from tilec.interpreter.steps import Machine, Pause, Step, fault, prepare, prepare_block, run_alone
 from tilec.ir.core import Op
 from tilec.ir.ops import (
+    Alternate,
     Copy,
     Dot,
     Gather,
@@ -145,6 +146,12 @@ def _put_enter(op: PutEnter, machine: Machine) -> Step:
         ring.claimed += 1
 
     return step
+
+
+@prepare.register
+def _alternate(op: Alternate, machine: Machine) -> Step:
+    run = prepare_block(op.own, machine)
+    return lambda: run([])
 
 
 def _row_fetcher(op: Gather, machine: Machine) -> Callable[[], np.ndarray]:

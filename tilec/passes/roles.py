@@ -21,8 +21,8 @@ def split_roles(kernel: Kernel, context: Context) -> None:
     if context.target.copy_engine and any(map(_produces, launch.body.walk())):
         consumer = Block(ops=launch.body.ops)
         producer = clone_block(consumer, {})
-        _remove(producer, lambda op: not _produces(op) and bool(op.effects & (Effect.ORDERED | Effect.WRITES)))
-        _remove(consumer, _produces)
+        remove_ops(producer, lambda op: not _produces(op) and bool(op.effects & (Effect.ORDERED | Effect.WRITES)))
+        remove_ops(consumer, _produces)
         launch.body.ops = []
         Builder(launch.body.ops, launch.location).add(Roles(producer, consumer))
         context.note("roles", f"a producer loads ahead of {kernel.warps} consumer warps", launch.location)
@@ -33,9 +33,9 @@ def _produces(op: Op) -> bool:
     return isinstance(op, PutEnter | Copy | PutExit)
 
 
-def _remove(block: Block, unwanted: Callable[[Op], bool]) -> None:
-    """What used the removed ops' results is dead, since no copy depends on them."""
+def remove_ops(block: Block, unwanted: Callable[[Op], bool]) -> None:
+    """What used the removed ops' results is dead, since no ring's bracket depends on them."""
     block.ops = [op for op in block.ops if not unwanted(op)]
     for op in block.ops:
         for inner in op.blocks:
-            _remove(inner, unwanted)
+            remove_ops(inner, unwanted)

@@ -12,6 +12,7 @@ from tilec.passes.prefetch import fills_ahead
 from tilec.passes.roles import launch_of
 from tilec.passes.scratch import scratch_bytes
 from tilec.passes.staging import CHUNK_BYTES, engine_stores
+from tilec.passes.teams import teams_of
 from tilec.targets.fragments import GROUP_ROWS, GROUP_WARPS, round_up
 from tilec.targets.target import Target
 
@@ -93,12 +94,13 @@ def _spend(kernel: Kernel, spare: int, looped: list[Ring], others: list[Ring], s
                 ring.depth += 1
 
     deepen(looped, 3 if len(looped) == 1 else 2)
-    buffer = kernel.warps * CHUNK_BYTES
+    warps = kernel.warps * teams_of(kernel)
+    buffer = warps * CHUNK_BYTES
     staging = min(spare // buffer, 2) * buffer if stores else 0
     spare -= staging
     # One group leaves registers for a second block, which hides this one's epilogue.
     half = (target.shared_bytes + _RESERVED) // 2
-    keep = half if kernel.warps <= GROUP_WARPS and spare >= half else 0
+    keep = half if warps <= GROUP_WARPS and spare >= half else 0
     deepen(others, 2, keep)  # so that the next program's first loads need not wait for this one
     if target.vendor != "amd" or len(looped) == 1:  # only the ping-pong has trips short enough to need more
         deepen(looped, _deepest(kernel, looped) if target.copy_engine else 4, keep)

@@ -28,7 +28,7 @@ def _copy(frame: PtxFrame, op: Copy) -> None:
         return
 
     def by_engine() -> None:
-        first = emit.apply("eq", emit.warp(), frame.warps) if frame.producers > 1 else all_of(emit, [])
+        first = emit.apply("eq", emit.warp(), frame.consumers) if frame.producers > 1 else all_of(emit, [])
         emit.branch(first, lambda: emit.branch(emit.elect(), lambda: _copy_by_engine(frame, op)))
 
     def by_lanes() -> None:
@@ -88,7 +88,7 @@ def copy_by_lanes(frame: PtxFrame, op: Copy, unroll: int) -> None:
     emit, type_, inner = frame.emit, op.field_type, op.field_type.inner
     length = VECTOR_BYTES // type_.dtype.bytes if starts_aligned(op, frame.facts) else 1
     threads, thread = (frame.producers or frame.warps) * emit.lanes, frame.thread()
-    thread = emit.apply("sub", thread, frame.warps * emit.lanes) if frame.producers else thread
+    thread = emit.apply("sub", thread, frame.consumers * emit.lanes) if frame.producers else thread
     across = type_.padded[inner] // length
     count = across * type_.rows
     rounds = -(-count // threads)

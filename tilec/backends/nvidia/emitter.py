@@ -32,6 +32,7 @@ class PtxEmitter(PtxMemory):
     def __init__(self, target: Target, warps: int) -> None:
         super().__init__(target)
         self.warps = warps
+        self.in_team = False  # whether several sets of `warps` warps each run this code as if alone
         self._parameters: list[str] = []
         self._elected: set[str] = set()
 
@@ -87,6 +88,9 @@ class PtxEmitter(PtxMemory):
         return self.at_entry(i32, "and.b32", self.special("%tid.x"), 31)
 
     def warp(self) -> Reg:
+        return self.at_entry(i32, "and.b32", self.block_warp(), self.warps - 1) if self.in_team else self.block_warp()
+
+    def block_warp(self) -> Reg:
         index = self.at_entry(i32, "shr.u32", self.special("%tid.x"), 5)
         return self.at_entry(i32, "shfl.sync.idx.b32", index, 0, 31, _ALL_LANES)  # which shows ptxas that it is uniform
 

@@ -32,6 +32,8 @@ class PtxFrame(KernelFrame):
     emit: PtxEmitter
     tensor_map: Callable[[TensorMap], Reg] = field(kw_only=True)
     cluster: int = 1
+    teams: int = 1  # sets of `warps` warps that take the programs in turn
+    passing: bool = False  # over another team's program
     producers: int = 0  # warps that fill rings; they follow those that compute
     by_lanes: frozenset[Value] = frozenset()  # the rings that `cp.async` fills
     cursors: dict[tuple[Value, str], list[Reg]] = field(default_factory=dict)  # a bracket's slot and phase
@@ -43,6 +45,10 @@ class PtxFrame(KernelFrame):
             _LOWERINGS[type(op)](self, op)
         else:
             super().lower(op)
+
+    @property
+    def consumers(self) -> int:
+        return self.warps * self.teams
 
     def rank(self) -> Reg:
         return self.emit.apply("urem", self.emit.special("%ctaid.x"), self.cluster)

@@ -18,6 +18,7 @@ from tilec.ir.host import host_expression
 from tilec.ir.rewriting import users
 from tilec.passes.facts import Facts
 from tilec.passes.roles import launch_of
+from tilec.passes.teams import teams_of
 from tilec.plan import Expr, LaunchPlan, TensorMap
 from tilec.targets.fragments import GROUP_WARPS, round_up
 from tilec.targets.target import Target
@@ -35,11 +36,11 @@ def emit_kernel(kernel: Kernel, target: Target) -> tuple[str, LaunchPlan]:
     frame = PtxFrame(
         emit, kernel.warps, launch.scratch, declare, facts=Facts(kernel), users=users(kernel.body), tensor_map=declare
     )
-    frame.cluster = launch.cluster
+    frame.cluster, frame.teams = launch.cluster, teams_of(kernel)
     frame.async_readers = any(isinstance(op, ops.Issue) for op in everything)
     puts = [op.field.producer for op in everything if isinstance(op, ops.Copy) and op.engine == "lanes"]
     frame.by_lanes = frozenset(put.ring for put in puts if isinstance(put, ops.PutEnter))
-    threads, directives = kernel.warps * emit.lanes, []
+    threads, directives = frame.consumers * emit.lanes, []
     if any(isinstance(op, ops.Roles) for op in everything):
         frame.producers = GROUP_WARPS if frame.by_lanes else 1
         threads += (GROUP_WARPS if _trades_registers(frame) else frame.producers) * emit.lanes
@@ -81,12 +82,12 @@ def _launch(frame: PtxFrame, op: ops.Launch) -> None:
 
 def _trades_registers(frame: PtxFrame) -> bool:
     """With one consumer group, every thread can have all the registers that it can name."""
-    return frame.warps > GROUP_WARPS and frame.warps % GROUP_WARPS == 0 and frame.warps <= 4 * GROUP_WARPS
+    return frame.consumers > GROUP_WARPS and frame.consumers % GROUP_WARPS == 0 and frame.consumers <= 4 * GROUP_WARPS
 
 
 def _register_split(frame: PtxFrame, op: ops.Roles) -> tuple[int, int]:
     """For a producer's thread and a consumer's. A loop with one product leaves room for a producer with more."""
-    groups = frame.warps // GROUP_WARPS
+    groups = frame.consumers // GROUP_WARPS
     pool = frame.emit.target.registers // ((groups + 1) * GROUP_WARPS * frame.emit.lanes) // 8 * 8 * (groups + 1)
     hungry = any(isinstance(each, ops.Issue) and each.a.layout for each in op.consumer.walk())
     producer = 56 if frame.by_lanes else 24 if hungry or groups > 2 else 40
@@ -110,14 +111,16 @@ def _roles(frame: PtxFrame, op: ops.Roles) -> None:
     def producer() -> None:
         if _trades_registers(frame):
             emit.effect("setmaxnreg.dec.sync.aligned.u32", _register_split(frame, op)[0])
-        emit.branch(emit.apply("lt", emit.warp(), frame.warps + frame.producers), produce)
+        emit.branch(emit.apply("lt", emit.warp(), frame.consumers + frame.producers), produce)
 
     def consumer() -> None:
         if _trades_registers(frame):
             emit.effect("setmaxnreg.inc.sync.aligned.u32", _register_split(frame, op)[1])
+        emit.in_team = frame.teams > 1
         _compute(frame, op.consumer)
+        emit.in_team = False
 
-    emit.branch(emit.apply("ge", emit.warp(), frame.warps), producer, consumer)
+    emit.branch(emit.apply("ge", emit.warp(), frame.consumers), producer, consumer)
     if frame.cluster > 1:
         _meet(frame)  # no block leaves while a peer can still signal it
 
@@ -133,7 +136,7 @@ def _meet(frame: PtxFrame) -> None:
 def _compute(frame: PtxFrame, block: Block) -> None:
     """The last group hands the first its opening turn, and the first takes the one that is left over."""
     emit, everything = frame.emit, list(block.walk())
-    turns = any(isinstance(op, ops.Turn) for op in everything)
+    turns = frame.teams == 1 and any(isinstance(op, ops.Turn) for op in everything)
     if turns:
         emit.branch(
             emit.apply("ge", emit.warp(), frame.warps - GROUP_WARPS), lambda: rings.turn(frame, ops.Turn("give"))

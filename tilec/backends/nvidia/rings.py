@@ -10,7 +10,7 @@ from tilec.backends.nvidia.emitter import Address
 from tilec.backends.nvidia.frame import PtxFrame, lowers_to_ptx
 from tilec.dtypes import i32
 from tilec.ir.core import Value
-from tilec.ir.ops import GetEnter, GetExit, PutEnter, PutExit, Ring, Turn
+from tilec.ir.ops import Alternate, GetEnter, GetExit, PutEnter, PutExit, Ring, Turn
 from tilec.passes.shared_memory import BARRIER_BYTES, field_offsets
 from tilec.targets.fragments import GROUP_WARPS
 
@@ -93,6 +93,8 @@ def _put_exit(frame: PtxFrame, op: PutExit) -> None:
 
 @lowers_to_ptx(GetEnter)
 def _get_enter(frame: PtxFrame, op: GetEnter) -> None:
+    if frame.passing:
+        return _advance(frame, op.ring, "get")
     if not frame.producers:
         frame.emit.effect("cp.async.wait_group", op.in_flight)
         frame.emit.barrier()
@@ -105,6 +107,8 @@ def _get_enter(frame: PtxFrame, op: GetEnter) -> None:
 
 @lowers_to_ptx(GetExit)
 def _get_exit(frame: PtxFrame, op: GetExit) -> None:
+    if frame.passing:
+        return _advance(frame, op.ring, "free")
     if not frame.producers:
         return
     emit, ring = frame.emit, ring_op(op.ring)
@@ -123,12 +127,26 @@ def _get_exit(frame: PtxFrame, op: GetExit) -> None:
     _advance(frame, op.ring, "free")
 
 
+@lowers_to_ptx(Alternate)
+def _alternate(frame: PtxFrame, op: Alternate) -> None:
+    emit = frame.emit
+
+    def pass_over() -> None:
+        frame.passing = True
+        frame.run(op.other)
+        frame.passing = False
+
+    team = emit.convert(emit.apply("udiv", emit.block_warp(), frame.warps), op.trip.dtype)
+    mine = emit.apply("eq", emit.apply("urem", frame.scalar(op.trip), frame.teams), team)
+    emit.branch(mine, lambda: frame.run(op.own), pass_over)
+
+
 @lowers_to_ptx(Turn)
 def turn(frame: PtxFrame, op: Turn) -> None:
     """A group waits on its own barrier, and arrives on the next group's."""
-    emit, groups = frame.emit, frame.warps // GROUP_WARPS
+    emit, groups = frame.emit, frame.consumers // GROUP_WARPS
     if groups > 1:
-        group = emit.apply("udiv", emit.warp(), GROUP_WARPS)
+        group = emit.apply("udiv", emit.block_warp(), GROUP_WARPS)
         group = group if op.kind == "take" else emit.apply("urem", emit.apply("add", group, 1), groups)
         opcode = "bar.sync" if op.kind == "take" else "bar.arrive"
         emit.effect(opcode, emit.apply("add", group, _FIRST_TURN), 2 * GROUP_WARPS * emit.lanes)

@@ -31,8 +31,8 @@ def _store(frame: PtxFrame, op: Store) -> None:
         within = tuple(c % size for c, size in zip(at, type_.shape))
         chunks[tuple(c - rest for c, rest in zip(at, within))][within] = element
 
-    own, boxes = op.staging // frame.warps, Boxes(frame, op, type_, type_.rows)
-    buffers = emit.apply("add", frame.shared(op.offset), emit.apply("mul", emit.warp(), own))
+    own, boxes = op.staging // frame.consumers, Boxes(frame, op, type_, type_.rows)
+    buffers = emit.apply("add", frame.shared(op.offset), emit.apply("mul", emit.block_warp(), own))
     unproved = [start for start in op.starts if frame.facts.range(start)[0] < 0]  # the engine faults on those
     leader = emit.elect()
     sends = all_of(

@@ -149,6 +149,18 @@ class Turn(Op):
 
 
 @op(Effect.ORDERED)
+class Alternate(Op):
+    """Runs `own`, in the consumer group whose turn this trip is. It means no more than that.
+
+    The other group goes through `other`, in which a bracket only moves that group's place in its ring.
+    """
+
+    trip: Value
+    own: Block
+    other: Block
+
+
+@op(Effect.ORDERED)
 class Roles(Op):
     """Runs two blocks at once, in different warps. They talk only through rings."""
 
