@@ -6,6 +6,7 @@ from ml_dtypes import bfloat16
 from support import assert_close, normal, poisoned, wide
 
 from tilec import ops, tile
+from tilec.ops import fp8
 
 SIZES = {"tensor": (10**4, 10**4), "row": (1, 10**4), "group": (1, 128), "block": (128, 128)}
 
@@ -48,6 +49,12 @@ def check_product(device, rng, x_per, w_per, m=70, n=136, k=272):
 @pytest.mark.parametrize("x_per, w_per", [("tensor", "tensor"), ("row", "row"), ("group", "block")])
 def test_the_usual_scalings(device, rng, x_per, w_per):
     check_product(device, rng, x_per, w_per)
+
+
+@pytest.mark.parametrize("n", [100, 300])
+def test_a_wide_tile_is_two_products(device, rng, monkeypatch, n):
+    monkeypatch.setattr(fp8, "choose_tile", lambda *_: (128, 256))
+    check_product(device, rng, "group", "block", n=n)
 
 
 @pytest.mark.parametrize("w_per", SIZES)

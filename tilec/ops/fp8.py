@@ -19,7 +19,7 @@ _KINDS = (e4m3, e5m2)
 _SMALLEST = 2.0**-100  # a largest magnitude counts as at least this, so that zeros get a scale that divides
 _PROCESSORS = 132  # an H100's
 # Each tile with its time for one step of K, in units that make 128 x 128's equal to its area.
-_TILES = {(192, 128): 20100, (128, 128): 16384, (64, 128): 11500}
+_TILES = {(128, 256): 25500, (192, 128): 20100, (128, 128): 16384, (64, 128): 11500}
 # Rows and columns that share a scale; None is all of them.
 _SCALINGS = {"tensor": (None, None), "row": (1, None), "group": (1, BLOCK), "block": (BLOCK, BLOCK)}
 
@@ -90,23 +90,30 @@ def scaled_matmul(
     BN,
 ):
     """Scales that change along K multiply each step's product, and the others the sum."""
-    assert W_PER != "block" or BLOCK % BN == 0
+    assert W_PER != "block" or BLOCK % BN == 0 or BN % BLOCK == 0
     x_varies, w_varies = X_PER == "group", W_PER in ("group", "block")
-    for m, n in tile.grid(tile.tiles(M, BM), tile.tiles(N, BN)):
-        acc = tile.zeros((m, n), f32)
+    for m, wide in tile.grid(tile.tiles(M, BM), tile.tiles(N, BN)):
+        # A wide tile is several products a step, so that their sums fit the registers beside one product's result.
+        parts, sums = (), ()
+        for first in tile.static_range(0, BN, BLOCK):
+            n = tile.span(wide.start + first, N, min(BLOCK, BN - first))
+            parts, sums = (*parts, n), (*sums, tile.zeros((m, n), f32))
         for k in tile.tiles(K, BLOCK):
-            g = k.start // BLOCK
-            if x_varies and w_varies:
-                acc += (x[m, k] @ w[n, k].T) * (x_scales[m, g][:, None] * _scales(w_scales, n, g, W_PER))
-            elif x_varies or w_varies:
-                acc += (x[m, k] @ w[n, k].T) * (x_scales[m, g][:, None] if x_varies else _scales(w_scales, n, g, W_PER))
-            else:
-                acc += x[m, k] @ w[n, k].T
-        if not x_varies:
-            acc *= x_scales[0, 0] if X_PER == "tensor" else x_scales[m, 0][:, None]
-        if not w_varies:
-            acc *= _scales(w_scales, n, 0, W_PER)
-        y[m, n] = acc if bias is None else acc + bias[n].to(f32)
+            g, rows, added = k.start // BLOCK, x[m, k], ()
+            for n, acc in zip(parts, sums):
+                product = rows @ w[n, k].T
+                if x_varies and w_varies:
+                    product *= x_scales[m, g][:, None] * _scales(w_scales, n, g, W_PER)
+                elif x_varies or w_varies:
+                    product *= x_scales[m, g][:, None] if x_varies else _scales(w_scales, n, g, W_PER)
+                added += (acc + product,)
+            sums = added
+        for n, acc in zip(parts, sums):
+            if not x_varies:
+                acc *= x_scales[0, 0] if X_PER == "tensor" else x_scales[m, 0][:, None]
+            if not w_varies:
+                acc *= _scales(w_scales, n, 0, W_PER)
+            y[m, n] = acc if bias is None else acc + bias[n].to(f32)
 
 
 def _scaling(name: str, scales: Any, shape: tuple[int, ...], allowed: tuple[str, ...]) -> str:
@@ -120,9 +127,9 @@ def _scaling(name: str, scales: Any, shape: tuple[int, ...], allowed: tuple[str,
     raise ArgumentError(f"`{name}` has the shape {found}, and must be one of: {listed}")
 
 
-def choose_tile(m: int, n: int, most_rows: int = 192) -> tuple[int, int]:
+def choose_tile(m: int, n: int, largest: int = 128 * 256) -> tuple[int, int]:
     """The tile whose waves of blocks end soonest."""
-    sizes = [size for size in _TILES if size[0] <= most_rows]
+    sizes = [size for size in _TILES if size[0] * size[1] <= largest]
     return min(sizes, key=lambda size: -(-m // size[0] * -(-n // size[1]) // _PROCESSORS) * _TILES[size])
 
 
@@ -140,8 +147,8 @@ def fp8_matmul(x: Any, x_scales: Any, w: Any, w_scales: Any, *, bias: Any = None
     optional("bias", bias, shape[1:])
     out = allocate(x, shape, bf16) if out is None else out
     checked("out", out, shape, FLOATS)
-    most_rows = 128 if w_per == "group" else 192  # three warp groups have no registers left for a scale a column
-    rows, columns = choose_tile(*shape, most_rows) if target_of(describe("x", x)).copy_engine else (128, 128)
+    largest = 128 * (128 if w_per == "group" else 256)  # larger tiles leave no registers for a scale a column
+    rows, columns = choose_tile(*shape, largest) if target_of(describe("x", x)).copy_engine else (128, 128)
     kernel = _unpaired if -(-shape[0] // rows) in (1, 3, 5, 7) else scaled_matmul
     kernel(x, x_scales, w, w_scales, bias, out, X_PER=x_per, W_PER=w_per, BM=rows, BN=columns)
     return out
