@@ -1,5 +1,7 @@
 """Calls of built libraries, each run in a process of its own:  python aot_scenarios.py SCENARIO MANIFEST FOLDER"""
 
+# ruff: noqa: B023 (each lambda is called within its trip)
+
 import dataclasses
 import itertools
 import os

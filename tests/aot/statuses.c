@@ -56,6 +56,8 @@ int main(void) {
     t = x, t.strides[0] = INT64_MAX;
     SHOW("wild stride", demo_totals(context, &t, &means, AT(0x30000), 256, NULL));
     t = x, t.shape[0] = INT64_MAX, t.strides[0] = 0;
+    SHOW("huge size", demo_totals(context, &t, &means, AT(0x30000), 256, NULL));
+    t.shape[0] /= 4;
     SHOW("huge grid", demo_totals(context, &t, &means, AT(0x30000), 256, NULL));
     t = x, t.data = AT(0x10001);
     SHOW("odd address", demo_totals(context, &t, &means, AT(0x30000), 256, NULL));

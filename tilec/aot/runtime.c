@@ -210,7 +210,7 @@ static inline tilec_status tilec_check(const char *name, const tilec_tensor *ten
                           (long long)tensor->rank, rank);
     for (int axis = 0; axis < rank; axis++) {
         long long size = tensor->shape[axis], stride = tensor->strides[axis];
-        if (size < 0)
+        if (size < 0 || size >> 62) /* a grid's arithmetic takes sizes to be far from wrapping */
             return tilec_fail(TILEC_STATUS(BAD_SHAPE), "argument `%s` has the size %lld on axis %d", name, size, axis);
         if (size > 1 && tilec_magnitude((__int128)size * stride) >> 56)
             return tilec_fail(TILEC_STATUS(BAD_LAYOUT), "argument `%s` has the stride %lld on axis %d, which "

@@ -26,4 +26,5 @@ def build(
     read = read_manifest(manifest, request.execute)
     codes = build_library(read, output, default_count() if jobs is None else jobs if jobs > 1 else 0, ray).values()
     cached = sum(code.cached for code in codes)
-    return f"{output}: {len(codes)} kernels for {', '.join(read.targets)} ({len(codes) - cached} compiled, {cached} cached)"
+    work = f"{len(codes) - cached} compiled, {cached} cached"
+    return f"{output}: {len(codes)} kernels for {', '.join(read.targets)} ({work})"
