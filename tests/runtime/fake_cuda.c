@@ -82,7 +82,7 @@ int cuTensorMapEncodeTiled(uint64_t *map, int type, unsigned rank, uint64_t addr
     map[0] = type, map[1] = rank, map[2] = address, map[3] = swizzle;
     for (unsigned axis = 0; axis < rank; axis++) {
         if (!sizes[axis] || steps[axis] != 1 || (axis && strides[axis - 1] % 16)) return INVALID_VALUE;
-        map[4 + axis] = sizes[axis], map[8 + axis] = axis ? strides[axis - 1] : 0, map[12 + axis] = box[axis];
+        if (axis < 4) map[4 + axis] = sizes[axis], map[8 + axis] = axis ? strides[axis - 1] : 0, map[12 + axis] = box[axis];
     }
     return 0;
 }

@@ -161,3 +161,30 @@ def test_the_rest_of_the_library_compiles_and_declares_its_results(device):
         declared = model(*map(mode.from_tensor, (x, heads, out)), replace(w, scales=mode.from_tensor(w.scales)))
     forms = [[(t.shape, t.stride(), t.dtype) for t in results if t is not None] for results in (declared, expected)]
     assert forms[0] == forms[1]
+
+
+class Doubled(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx, x):
+        y = torch.zeros_like(x)
+        accumulate(x, y, 0, 2.0)
+        return y
+
+    @staticmethod
+    def backward(ctx, grad):
+        result = torch.zeros_like(grad)
+        accumulate(grad, result, 0, 2.0)
+        return result
+
+
+def test_a_kernel_and_its_backward_compile_in_a_users_function(device):
+    x = torch.randn(9, device=device, requires_grad=True)
+    compiled(lambda x: Doubled.apply(x).square().sum(), device)(x).backward()
+    torch.testing.assert_close(x.grad, 8 * x)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_forward_mode_is_refused(device):
+    x, forward = torch.randn(4, 8, device=device), torch.autograd.forward_ad
+    with forward.dual_level(), torch.no_grad(), pytest.raises(tile.ArgumentError, match="forward-mode"):
+        ops.softmax(forward.make_dual(x, x))

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from tilec.dtypes import DType
+from tilec.errors import ArgumentError
 from tilec.language.helpers import Func
 from tilec.language.specialisation import ALIGNMENT
 from tilec.language.tokens import new_token
@@ -91,6 +92,13 @@ class Function:
 FUNCTIONS: dict[str, Function] = {}
 
 
+def _refuse_tangents(name: str, torch: Any, values: list[Any]) -> None:
+    """Tensors that carry a tangent do not say that they require a gradient, so it would be dropped in silence."""
+    unpack = torch.autograd.forward_ad.unpack_dual
+    if any(isinstance(value, torch.Tensor) and unpack(value).tangent is not None for value in values):
+        raise ArgumentError(f"`ops.{name}` has no forward-mode gradient: use `backward`, or detach its arguments")
+
+
 def offered(plain: F) -> F:
     """`plain` may depend only on its arguments' forms, and act only through `allocate` and launches."""
     name = plain.__name__
@@ -104,6 +112,8 @@ def offered(plain: F) -> F:
             from tilec.ops import pytorch
 
             return pytorch.call(name, args, keywords, True)
+        if torch.autograd.forward_ad._current_level >= 0:
+            _refuse_tangents(name, torch, [*args, *keywords.values()])
         return function.run(args, keywords)
 
     function = FUNCTIONS[name] = Function(plain, public)

@@ -109,7 +109,7 @@ class _Eager(torch.autograd.Function):  # type: ignore[misc]
         return None, *_differentiate(context, grads, context.needs_input_grad[1:])
 
 
-@torch.library.custom_op("tilec::compute", mutates_args=())
+@torch.library.custom_op("tilec::compute", mutates_args=())  # type: ignore[untyped-decorator]
 def compute(label: str, reads: list[torch.Tensor]) -> list[torch.Tensor]:
     return _compute(recipe_of(label), reads)
 

@@ -40,7 +40,7 @@ def _store() -> Store | None:
     folder, megabytes = cache_folder(), os.environ.get("TILEC_CACHE_MB") or str(DEFAULT_MEGABYTES)
     if not megabytes.isdecimal() or len(megabytes) > 12:
         raise ArgumentError(f"TILEC_CACHE_MB must be a whole number of megabytes, not {megabytes!r}")
-    return folder and Store(folder / "kernels", int(megabytes) * 2**20)
+    return Store(folder / "kernels", int(megabytes) * 2**20) if folder else None
 
 
 def _compiler_digest() -> str:

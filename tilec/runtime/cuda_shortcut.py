@@ -15,7 +15,7 @@ from tilec.runtime import cuda
 from tilec.runtime.launcher import FORMATS, Launcher, Leaf, Leaves, varies
 from tilec.runtime.shortcuts import current_stream
 
-_MAP_ALIGNMENT = 64
+_MAP_ALIGNMENT = 128
 # CUlaunchConfig: the grid, the block and the shared bytes; the stream; the attributes and their count.
 _CONFIG = struct.Struct("=7I4xQQI4x")
 _GRID_END, _STREAM_START, _STREAM_END = 4, 32, 40

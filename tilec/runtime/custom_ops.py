@@ -74,7 +74,7 @@ class Parts:
         return {name: self.make(recipe) for name, recipe in recipes}
 
 
-@torch.compiler.assume_constant_result
+@torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
 def label_of(recipe: tuple) -> str:
     """The text of a recipe, so that PyTorch's caches of graphs tell recipes apart and serve later processes."""
     key = repr(recipe), recipe
@@ -92,7 +92,7 @@ def recipe_of(label: str) -> tuple:
     return _RECIPES[label]
 
 
-@torch.library.custom_op("tilec::launch", mutates_args=("writes",))
+@torch.library.custom_op("tilec::launch", mutates_args=("writes",))  # type: ignore[untyped-decorator]
 def launch(label: str, reads: list[torch.Tensor], writes: list[torch.Tensor], integers: list[int]) -> None:
     token, options, args, keywords = recipe_of(label)
     parts, callee = Parts(reads, writes, integers), OWNERS[token]

@@ -84,7 +84,7 @@ class Entry:
     """Something to launch."""
 
     def __init__(self, definition: Definition) -> None:
-        functools.update_wrapper(self, definition.function)  # type: ignore[arg-type]
+        functools.update_wrapper(self, definition.function)
         self.definition = definition
         self.options = Options()
         numbered = list(enumerate(definition.parameters))

@@ -84,4 +84,5 @@ def _form(tensor: Any) -> tuple:
 
 
 def _check(separation: Separation, *tensors: Any) -> None:
-    separation.check([t if t is None else describe(name, t) for name, t in zip(separation.names, tensors)])
+    arrays: list[Any] = [t if t is None else describe(name, t) for name, t in zip(separation.names, tensors)]
+    separation.check(arrays)

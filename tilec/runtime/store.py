@@ -45,13 +45,11 @@ class Store:
 
         path = self.folder / f"{name}.lock"
         with ExitStack() as stack:
+            stack.callback(_remove, path)  # by then the entry is there, or cannot be made
             with suppress(OSError, NotImplementedError):  # without a lock, work may be repeated but is still right
                 self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
                 stack.enter_context(FileLock(path).acquire(LOCK_SECONDS, poll_interval=0.02))
             yield
-        if os.path.exists(self.folder / name):  # so nobody will want the lock again
-            with suppress(OSError):
-                path.unlink()
 
     def write(self, name: str, data: bytes) -> None:
         part = self.folder / f"{name}.{secrets.token_hex(8)}.part"
@@ -60,8 +58,7 @@ class Store:
             part.replace(self.folder / name)
         except OSError as error:
             log.info("the cache in %s cannot be written: %s", self.folder, error)
-            with suppress(OSError):
-                part.unlink()
+            _remove(part)
         self._evict()
 
     def _files(self) -> list[os.DirEntry]:
@@ -79,8 +76,12 @@ class Store:
         total = 0
         for _, size, path in sorted(found, reverse=True):
             if (total := total + size) > self.limit:
-                with suppress(OSError):
-                    os.unlink(path)
+                _remove(path)
+
+
+def _remove(path: str | Path) -> None:
+    with suppress(OSError):
+        os.unlink(path)
 
 
 def _checksum(name: str, data: bytes) -> bytes:
