@@ -115,7 +115,7 @@ def quantize_groups(
 def quantize(
     weight: Any,
     dtype: Any,
-    group_size: int | None = ...,  # type: ignore[assignment]
+    group_size: int | None = ...,
     *,
     zero_points: bool | None = None,
     scale_dtype: Any = None,

@@ -76,7 +76,8 @@ def splits_of(tile: Tiling, m: int, n: int, k: int) -> list[Tiling]:
 def table() -> tuple[dict[Tiling, list[float]], list[float]]:
     """Each tile's own coefficients, and the common ones."""
     data = json.loads(files(__package__).joinpath("tilings.json").read_text(encoding="utf-8"))
-    return {Tiling(*row["tile"], tuple(row["options"].items())): row["own"] for row in data["tiles"]}, data["common"]
+    own = {Tiling(*row["tile"])._replace(options=tuple(row["options"].items())): row["own"] for row in data["tiles"]}
+    return own, data["common"]
 
 
 # For AMD, with the bytes of a K step: the largest that most compute units get one of. These were not timed. The first

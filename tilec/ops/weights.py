@@ -58,7 +58,7 @@ class Quantized:
         stream = allocate(self.scales, (rows, words_for(columns, self.dtype.bits, 8)), u8)
         copy_values(self.values, tile.packed(stream, self.dtype, columns))
         arrays = {name: _to_host(getattr(self, name)) for name in _ARRAYS}
-        sizes = {"group_size": self.group_size, "group_rows": self.group_rows, "hadamard": self.hadamard}
+        sizes: dict[str, Any] = {"group_size": self.group_size, "group_rows": self.group_rows, "hadamard": self.hadamard}
         write_saved(_as_path(path), Stored(_to_host(stream), self.dtype, columns, **arrays, **sizes))
 
 
@@ -119,9 +119,9 @@ def load_quantized(
         values = placed(stored.stream.view(e4m3.numpy))
     else:
         values = tile.prepack(tile.packed(placed(stored.stream), stored.dtype, stored.columns), stored.dtype)
-    arrays = (placed(getattr(stored, name)) for name in _ARRAYS)
-    shape = len(stored.stream), stored.columns
-    return Quantized(values, *arrays, shape, stored.dtype, stored.group_size, stored.group_rows, stored.hadamard)
+    arrays = {name: placed(getattr(stored, name)) for name in _ARRAYS}
+    sizes = {name: getattr(stored, name) for name in ("dtype", "group_size", "group_rows", "hadamard")}
+    return Quantized(values, shape=(len(stored.stream), stored.columns), **arrays, **sizes)
 
 
 @tile.kernel

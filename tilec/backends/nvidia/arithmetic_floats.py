@@ -56,8 +56,8 @@ def _on_halves(emit: PtxCore, kind: str, args: list[Reg]) -> Reg:
     if kind in HALF_OPCODES and (dtype is f16 or emit.is_hopper or kind not in ("add", "sub", "mul")):
         return emit.pure(f"{HALF_OPCODES[kind]}.{dtype}", dtype, *args)
     if kind in HALF_OPCODES:  # Before Hopper, bf16 has only the fused instruction.
-        (a, b), number = args, lambda value: emit.constant(value, dtype)
-        terms = (a, b, number(-0.0)) if kind == "mul" else (b, number(1 if kind == "add" else -1), a)
+        (a, b), third = args, emit.constant({"mul": -0.0, "add": 1, "sub": -1}[kind], dtype)
+        terms = (a, b, third) if kind == "mul" else (b, third, a)
         return emit.pure("fma.rn.bf16", dtype, *terms)
     result = emit.apply(kind, *(emit.convert(arg, f32) for arg in args))
     return result if kind in COMPARISONS else emit.convert(result, dtype)

@@ -23,7 +23,7 @@ def _checksum(tensors: dict[str, np.ndarray], metadata: dict[str, str]) -> str:
     described = [metadata.get(key) for key in ("dtype", "scale_dtype", *_SIZES)]
     total = zlib.crc32(" ".join(text or "none" for text in described).encode())
     for name in sorted(tensors):
-        total = zlib.crc32(tensors[name].reshape(-1).view(np.uint8), zlib.crc32(name.encode(), total))
+        total = zlib.crc32(tensors[name].reshape(-1).view(np.uint8).data, zlib.crc32(name.encode(), total))
     return f"{total:08x}"
 
 
