@@ -72,7 +72,9 @@ def as_torch():
     torch.strided, torch.version = object(), SimpleNamespace(hip="7.0")
     torch.__file__ = os.path.join(os.environ.pop("ROCM_PATH"), "__init__.py")  # so only its own runtime is there
     torch._C = SimpleNamespace(_cuda_getCurrentRawStream=lambda device: 2**40 + device)
-    torch.Tensor = type("Tensor", (SimpleNamespace,), {"__module__": "torch"})
+    torch.Tensor = type("Tensor", (SimpleNamespace,), {"__module__": "torch", "__torch_dispatch__": None})
+    torch.nn = SimpleNamespace(Parameter=torch.Tensor)
+    torch.compiler = SimpleNamespace(is_dynamo_compiling=lambda: False)
     flags = dict(is_cuda=True, is_nested=False, is_neg=lambda: False, layout=torch.strided, get_device=lambda: 1)
     return lambda x: torch.Tensor(
         **flags, dtype=x.dtype, shape=x.shape, data_ptr=lambda: x.ctypes.data, stride=lambda: (x.shape[1], 1)
