@@ -44,7 +44,7 @@ def same_launches(gpu, built, python):
 def parameters(gpu, library, kernels):
     """The code, the grid and every byte of every parameter are Python's."""
     gpu.runs = False
-    for n in 8, 4000:
+    for n in 8, 4000, 4001:
         x, y = gpu.put(whole(n)), gpu.put(whole(n))
         pinned = kernels["axpy"].with_options(warps=2)
         same_launches(gpu, lambda: library.axpy(x, y, 0.1, 3), lambda: pinned(x, None, y, 0.1, 3))
@@ -53,8 +53,8 @@ def parameters(gpu, library, kernels):
         b = gpu.put(whole(k, n, dtype=np.float16), "columns")
         same_launches(gpu, lambda: library.product(a, b, c), lambda: kernels["product"](a, b, c, BK=64))
         assert any(len(parameter) == 128 for parameter in gpu.log[0][-1])
-    for m in 2, 7:
-        x, means = gpu.put(whole(m, 40, dtype=np.int32)), gpu.put(whole(40))
+    for m, n in (2, 40), (7, 40), (7, 41):
+        x, means = gpu.put(whole(m, n, dtype=np.int32)), gpu.put(whole(n))
         same_launches(gpu, lambda: library.totals(x, means), lambda: kernels["totals"](x, means))
     codes, words, _ = narrow(gpu, 24)
     y = gpu.put(whole(24, 128, dtype=np.int32))
@@ -70,14 +70,18 @@ def means(gpu, library, kernels):
         library.totals(x[:1], found)
 
 
-def results(gpu, library, kernels):
-    """Any sizes and any layout give the right answer."""
-    means(gpu, library, kernels)
+def vectors(gpu, library, kernels):
     for n, layout in itertools.product([0, 1, 300], LAYOUTS):
         x, y = gpu.put(whole(n), layout), gpu.put(whole(n), layout)
         expected = np.where(np.arange(n) >= 2, y + 0.5 * x, y)
         library.axpy(x, y, alpha=0.5, skip=2)
         assert np.array_equal(y, expected)
+
+
+def results(gpu, library, kernels):
+    """Any sizes and any layout give the right answer."""
+    means(gpu, library, kernels)
+    vectors(gpu, library, kernels)
     cases = [
         ((70, 72, 80), "rows"),
         ((1, 8, 8), "rows"),

@@ -54,11 +54,16 @@ int hipModuleLoadData(intptr_t *module, const void *image) {
     return modules++, !*module;
 }
 
-int cuModuleLoadData(intptr_t *module, const void *image) { return depth ? hipModuleLoadData(module, image) : INVALID_CONTEXT; }
+int cuModuleLoadData(intptr_t *module, const void *image) {
+    return depth ? hipModuleLoadData(module, image) : INVALID_CONTEXT;
+}
 int cuModuleUnload(intptr_t module) { modules--; return 0; }
 int cuModuleGetFunction(intptr_t *function, intptr_t module, const char *name) { *function = module; return 0; }
 int cuFuncSetAttribute(intptr_t function, int attribute, int value) { return attribute != 8; }
-int cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, intptr_t f, int threads, size_t shared) { *blocks = 1; return 0; }
+int cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, intptr_t f, int threads, size_t shared) {
+    *blocks = 1;
+    return 0;
+}
 
 struct attribute { int id, padding; unsigned words[3]; };
 struct config { unsigned grid[3], block[3], shared; void *stream; struct attribute *attributes; unsigned count; };
@@ -77,15 +82,20 @@ int cuTensorMapEncodeTiled(void *map, int type, unsigned rank, uint64_t address,
     return hooks.encode ? hooks.encode(map, type, rank, address, sizes, strides, box, swizzle, promotion) : 0;
 }
 
-int hipMemsetAsync(uint64_t address, int value, size_t bytes, void *stream) { return value || (hooks.zero && hooks.zero(address, bytes)); }
-int cuMemsetD8Async(uint64_t address, unsigned char value, size_t bytes, void *stream) { return hipMemsetAsync(address, value, bytes, stream); }
+int hipMemsetAsync(uint64_t address, int value, size_t bytes, void *stream) {
+    return value || (hooks.zero && hooks.zero(address, bytes));
+}
+int cuMemsetD8Async(uint64_t address, unsigned char value, size_t bytes, void *stream) {
+    return hipMemsetAsync(address, value, bytes, stream);
+}
 
 int cuLaunchKernelEx(const struct config *c, intptr_t function, void **parameters, void **extra) {
     int overlaps = c->count == 1 && c->attributes->id == 6 && c->attributes->words[0] == 1;
     if (!depth) return INVALID_CONTEXT;
     if (extra || c->count != overlaps || c->grid[1] * c->grid[2] * c->block[1] * c->block[2] != 1) return INVALID_VALUE;
     launches++;
-    return hooks.launch ? hooks.launch(function, c->grid[0], c->block[0], c->shared, overlaps, c->stream, parameters) : 0;
+    if (!hooks.launch) return 0;
+    return hooks.launch(function, c->grid[0], c->block[0], c->shared, overlaps, c->stream, parameters);
 }
 
 int cuGetProcAddress_v2(const char *name, void **address, int version, uint64_t flags, int *status) {
@@ -101,7 +111,10 @@ int hipGetDevicePropertiesR0600(char *properties, int device) { strcpy(propertie
 int hipDeviceGetAttribute(int *value, int attribute, int device) { *value = 4; return attribute != 63; }
 int hipModuleUnload(intptr_t module) { return cuModuleUnload(module); }
 int hipModuleGetFunction(intptr_t *function, intptr_t module, const char *name) { *function = module; return 0; }
-int hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, intptr_t f, int threads, size_t shared) { *blocks = 1; return 0; }
+int hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, intptr_t f, int threads, size_t shared) {
+    *blocks = 1;
+    return 0;
+}
 
 int hipModuleLaunchKernel(intptr_t function, unsigned x, unsigned y, unsigned z, unsigned width, unsigned height,
                           unsigned depth, unsigned shared, void *stream, void **parameters, void **extra) {

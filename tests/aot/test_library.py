@@ -183,7 +183,7 @@ def test_a_rebuild_compiles_and_touches_only_what_changed(library, tmp_path):
     kernels = source / "kernels.py"
     kernels.write_text(kernels.read_text().replace("alpha * x[n]", "alpha * x[n] * 2"))
     before = {name: (out / name).stat().st_ino for name in contents(out)}
-    assert "(2 compiled" in build(source / "manifest.toml", out, "--jobs", 1)
+    assert "(3 compiled" in build(source / "manifest.toml", out, "--jobs", 1)
     changed = {name for name in contents(out) if (out / name).stat().st_ino != before[name]}
     assert changed == {"inventory.json", "lib/libdemo.a", "lib/libdemo.so"}
 
@@ -201,7 +201,7 @@ def test_format_1_keeps_its_interface(library):
     assert (library / "include/demo.h").read_text() == (HERE / "v1/demo.h").read_text()
     inventory = json.loads((library / "inventory.json").read_text())
     product = inventory["functions"]["product"]["kernels"]
-    assert [kernel["general"] for kernel in product] == [False, True]
+    assert [kernel["general"] for kernel in product] == [False, False, True]
     assert all(0 < kernel["registers"] < 256 and kernel["shared_bytes"] > 8192 for kernel in product)
     assert outline(inventory) == outline(json.loads((HERE / "v1/inventory.json").read_text()))
 
@@ -232,10 +232,11 @@ def test_loading_refuses_other_folders(tmp_path, text, message):
 
 def test_an_amd_library_runs_through_hip(driver, tmp_path):
     pytest.importorskip("llvmlite")
-    source = json.dumps(f"{HERE}/v1/kernels.py:totals")
-    text = f'format = 1\nname = "amd"\ntargets = ["gfx942"]\nfunctions.totals.source = {source}'
+    source = json.dumps(f"{HERE}/v1/kernels.py:axpy")
+    text = f'format = 1\nname = "amd"\ntargets = ["gfx942"]\n[functions.axpy]\nsource = {source}\n'
+    text += 'dtype = "f32"\nabsent = ["offset"]'
     (tmp_path / "manifest.toml").write_text(text)
-    scenarios("means", tmp_path / "manifest.toml", tmp_path / "out", driver, "gfx942")
+    scenarios("vectors", tmp_path / "manifest.toml", tmp_path / "out", driver, "gfx942")
 
 
 @pytest.mark.long

@@ -159,7 +159,7 @@ def test_what_cannot_be_traced_is_refused_at_its_line(body, message):
 def test_listed_sizes_are_plain_ints():
     op = op_of(lambda x, y, m, n, c: note(x, y, 0, math.sqrt(n), TAG=n))
     routes = function_of(op, sizes={"N": (4, 9)}).routes(SM_90A, {}, None)
-    assert [route.steps[0].leaves["scalar", "real"].detail for route in routes] == [2, 2, 3, 3]
+    assert [route.steps[0].leaves["scalar", "real"].detail for route in routes if route.general] == [2, 3]
 
 
 def test_a_tuning_file_changes_its_buckets_code(tmp_path):

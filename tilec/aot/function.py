@@ -9,12 +9,13 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from tilec.aot.assumptions import Sample
 from tilec.aot.numbers import number
 from tilec.aot.paths import Branches, explore
-from tilec.aot.recorder import Recorder, Traces
+from tilec.aot.recorder import Recorder, Traces, sampler
 from tilec.aot.routes import Check, Route, Status
 from tilec.aot.tensors import Memory, Tensor
-from tilec.aot.terms import FALSE, apply, cdiv, constant, divides, exact, join, node, substitute
+from tilec.aot.terms import FALSE, TRUE, apply, cdiv, constant, divides, exact, join, node
 from tilec.dtypes import DType, i32, u8
 from tilec.errors import ArgumentError, CompileError, Error, Location
 from tilec.formats import units
@@ -27,6 +28,8 @@ from tilec.runtime.narrow import Packed, Prepacked
 from tilec.targets.target import Target
 
 TYPICAL_SIZE = 4096
+# Fast code is made for free dims of each of these sizes: an odd multiple of a prepacked unit, and an odd number.
+_SAMPLE_SIZES = (9 * 128, 9 * 128 + 1)
 # What an op raises to turn down its arguments. Anything else is a fault in it.
 _REFUSALS = (ArgumentError, ValueError, AssertionError, ArithmeticError, LookupError, NotImplementedError)
 _EXACT_KINDS = {"+": "add", "-": "sub", "*": "mul"}
@@ -118,19 +121,19 @@ class Function:
 
     def checks(self) -> Iterator[Check]:
         """What the signature asks. Ranks have been checked, and no size is negative."""
-        dims = {name: node("dim", (), name) for name in self.dims}
+        dims = {name: _dim(name) for name in self.dims}
         for operand in self.operands:
             annotation = operand.parameter.annotation
             for axis, (size, expected) in enumerate(zip(annotation.sizes, operand.shape(dims))):
                 given, named = node("size", (), (operand.name, axis)), list(dict.fromkeys(dims_in(size)))
-                subject = f"argument `{operand.name}` has the size ", given, f" on axis {axis}, where {annotation} has "
+                opening = f"argument `{operand.name}` has the size ", given, f" on axis {axis}, where {annotation} has "
                 values = [part for dim in named for part in (f"; {dim} = ", dims[dim.name])]
                 fits = [apply("eq", given, expected), *(apply("ge", dims[dim.name], 0) for dim in named)]
-                yield Check(join("and", fits), Status.BAD_SHAPE, (*subject, str(size), *values))
+                yield Check(join("and", fits), Status.BAD_SHAPE, (*opening, str(size), *values))
                 for dim in (dim for dim in named if dim.name in self.sizes):
                     listed = join("or", (apply("eq", dims[dim.name], value) for value in self.sizes[dim.name]))
                     built = f"{size}; the library is built for {dim} = {' or '.join(map(str, self.sizes[dim.name]))}"
-                    yield Check(listed, Status.BAD_SHAPE, (*subject, built))
+                    yield Check(listed, Status.BAD_SHAPE, (*opening, built))
         memories = {operand.name: operand.memory(dims) for operand in self.operands}
         for operand in self.operands:
             memory, subject = memories[operand.name], f"argument `{operand.name}`"
@@ -150,65 +153,78 @@ class Function:
         found: list[Route] = []
         for values in product(*self.sizes.values()):
             fixed = dict(zip(self.sizes, values))
-            chosen = [apply("eq", node("dim", (), name), value) for name, value in fixed.items()]
-            typical = {name: TYPICAL_SIZE for name in self.dims if name not in fixed}
+            tracer = _Tracer(self, fixed, target, traces)
             for bounds in product(*self.buckets.values()):
-                typical = typical | dict(zip(self.buckets, bounds))
-                within = [*chosen, *(c for name, bound in zip(self.buckets, bounds) for c in self._within(name, bound))]
-                found += filter(None, self._explore(False, within, fixed, typical, target, traces, tuning))
-            general = list(filter(None, self._explore(True, chosen, fixed, typical, target, traces, None)))
-            failures = [next((c for c in route.checks if c.condition is FALSE), None) for route in general]
-            if all(failures):
-                text = "".join(str(getattr(part, "detail", part)) for part in failures[-1].message)  # type: ignore[union-attr]
+                bucket, seen = dict(zip(self.buckets, bounds)), set()
+                for sample in _SAMPLE_SIZES:
+                    for route in tracer.fast_routes(bucket, sample, tuning):
+                        if (key := frozenset(id(c) for c in route.conditions if c is not TRUE)) not in seen:
+                            seen.add(key)
+                            found.append(route)
+            general = tracer.general_routes({name: bounds[-1] for name, bounds in self.buckets.items()})
+            failures = [check for route in general for check in route.checks if check.condition is FALSE]
+            if all(any(check.condition is FALSE for check in route.checks) for route in general):
+                text = "".join(str(getattr(part, "detail", part)) for part in failures[0].message)
                 raise ArgumentError(f"no call can succeed{f' with {fixed}' if fixed else ''}: {text}")
             found += general
         return found
 
-    def _within(self, name: str, bound: int) -> Iterator[Expr]:
-        bounds, dim = self.buckets[name], node("dim", (), name)
-        if bound != bounds[0]:
-            yield apply("gt", dim, bounds[bounds.index(bound) - 1])
-        if bound != bounds[-1]:
-            yield apply("le", dim, bound)
+
+class _Tracer:
+    """A function on one target, with a value for each of its listed sizes. A bucket is its bound on each dim."""
+
+    def __init__(self, function: Function, fixed: dict[str, int], target: Target, traces: Traces) -> None:
+        self._function, self._target, self._traces = function, target, traces
+        self._dims = {name: constant(fixed[name]) if name in fixed else _dim(name) for name in function.dims}
+        self._chosen = [apply("eq", _dim(name), value) for name, value in fixed.items()]
+        keywords = [keyword.name for keyword in function.entry.definition.constants]
+        self._constants = {name: fixed[name] for name in keywords if name in fixed} | dict(function.constants)
+
+    def fast_routes(self, bucket: dict[str, int], sample: int, tuning: Path | None) -> Iterator[Route]:
+        """What would be an error only leaves the call to the next route."""
+        assumed = list(self._chosen)
+        for name, bound in bucket.items():
+            bounds = self._function.buckets[name]
+            assumed += [apply("gt", _dim(name), lower) for lower in bounds if lower < bound][-1:]
+            assumed += [apply("le", _dim(name), bound)] if bound != bounds[-1] else []
+        for route, branches in self._explore(False, assumed, bucket, sample, tuning):
+            route.conditions += [check.condition for check in route.checks]
+            route.checks.clear()
+            if branches.possible(join("and", route.conditions)):
+                yield route
+
+    def general_routes(self, bucket: dict[str, int]) -> list[Route]:
+        return [route for route, _ in self._explore(True, self._chosen, bucket, TYPICAL_SIZE, None)]
+
+    def _sampler(self, sizes: Mapping[str, int]) -> Sample:
+        """For arguments that are dense, in the order that the manifest gives."""
+        known = {name: constant(sizes[name]) if dim.kind == "dim" else dim for name, dim in self._dims.items()}
+        strides: dict[Any, int] = {}
+        for operand in self._function.operands:
+            shape: list[Any] = [size.detail or 0 for size in operand.memory(known).sizes]
+            axes = list(range(len(shape)))
+            axes[-2:] = axes[-2:][::-1] if operand.transposed else axes[-2:]
+            steps = row_major(tuple(shape[axis] for axis in axes))
+            strides |= {(operand.name, axis): step for axis, step in zip(axes, steps)}
+        return sampler(sizes, strides)
 
     def _explore(
-        self,
-        general: bool,
-        assumed: list[Expr],
-        fixed: dict[str, int],
-        typical: dict[str, int],
-        target: Target,
-        traces: Traces,
-        tuning: Path | None,
-    ) -> Iterator[Route | None]:
-        definition = self.entry.definition
-        dims = {name: constant(fixed[name]) if name in fixed else node("dim", (), name) for name in self.dims}
-        constants = {c.name: fixed[c.name] for c in definition.constants if c.name in fixed} | dict(self.constants)
+        self, general: bool, assumed: list[Expr], bucket: dict[str, int], sample_size: int, tuning: Path | None
+    ) -> Iterator[tuple[Route, Branches]]:
+        function, definition = self._function, self._function.entry.definition
+        typical = self._sampler(dict.fromkeys(self._dims, TYPICAL_SIZE) | bucket)
+        sample = self._sampler(dict.fromkeys(self._dims, sample_size))
 
-        def sample_strides(sizes: Mapping[str, int]) -> dict[Any, int]:
-            strides = {}
-            for operand in self.operands:
-                terms = [
-                    substitute(size, lambda dim: constant(sizes[str(dim.detail)]))
-                    for size in operand.memory(dims).sizes
-                ]
-                axes = list(range(len(terms)))
-                axes[-2:] = axes[-2:][::-1] if operand.transposed else axes[-2:]
-                steps = row_major(tuple(int(terms[axis].detail or 0) for axis in axes))  # type: ignore[arg-type]
-                strides |= {(operand.name, axis): step for axis, step in zip(axes, steps)}
-            return strides
-
-        def run(branches: Branches) -> Route | None:
+        def run(branches: Branches) -> tuple[Route, Branches]:
             route = Route(general)
             given = {
-                p.name: p.stand_in(dims) if isinstance(p, Operand) else number(node("scalar", (), p.name, p.dtype))
-                for p in self.parameters
+                p.name: p.stand_in(self._dims) if isinstance(p, Operand) else number(_scalar(p), p.name)
+                for p in function.parameters
             }
-            recorder = Recorder(route, target, typical, sample_strides, traces, tuning)
+            args = tuple(given.get(parameter.name) for parameter in definition.parameters)
+            recorder = Recorder(route, self._target, typical, sample, self._traces, tuning)
             try:
-                recorder.call(
-                    self.entry, tuple(given.get(p.name) for p in definition.parameters), constants, self.options
-                )
+                recorder.call(function.entry, args, self._constants, function.options)
             except _REFUSALS as error:
                 route.steps.clear()
                 route.checks.append(Check(FALSE, Status.REFUSED, (_described(error),)))
@@ -216,15 +232,18 @@ class Function:
                 raise
             except Exception as error:
                 raise CompileError(f"the op cannot be traced: {type(error).__name__}: {error}", _place(error)) from None
-            if not general:
-                route.conditions += [check.condition for check in route.checks]
-                route.checks.clear()
-                if not branches.possible(join("and", route.conditions)):
-                    return None
             route.conditions[:0] = [*assumed, *branches.guards]
-            return route
+            return route, branches
 
         return explore(run, assumed, definition.location)
+
+
+def _dim(name: str) -> Expr:
+    return node("dim", (), name)
+
+
+def _scalar(parameter: ScalarParameter) -> Expr:
+    return node("scalar", (), parameter.name, parameter.dtype)
 
 
 def _place(error: Exception) -> Location:

@@ -49,7 +49,7 @@ def _plain(value: Any) -> Any:
 
 def _binary(kind: str, left: Any, right: Any) -> Any:
     left, right = _plain(left), _plain(right)
-    if not isinstance(left, int | float) or not isinstance(right, int | float):
+    if not all(isinstance(x, int | float) for x in (left, right)):
         return NotImplemented
     python = getattr(operator, _PYTHON.get(kind, kind))
     if Unknown not in (type(left), type(right)):

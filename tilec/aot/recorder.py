@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any
 
 from tilec.aot import assumptions
+from tilec.aot.assumptions import Sample
 from tilec.aot.numbers import Unknown, settled, term_of
 from tilec.aot.paths import current_branches, refuse
 from tilec.aot.routes import Check, Job, Launch, Route, Status, Zeroing
@@ -37,28 +38,18 @@ from tilec.tuning.lookup import FromFile, tuned
 
 MOST_STEPS = 256
 SCRATCH_ALIGNMENT = 256
-# Stands for each free dim when a layout is guessed. It is an odd multiple of a prepacked unit, so no more is assumed.
-_SAMPLE_SIZE = 9 * 128
 
 Traces = dict[tuple[Definition, Specialisation], tuple[str, tuple[str, ...], list[Require]]]
 
 
 class Recorder:
-    """`typical` has the size that stands for each dim's bucket, and `sample_strides` lays arguments out."""
+    """`typical` gives a stand-in's value in the bucket, and `sample` in the call whose layout the kernels assume."""
 
     def __init__(
-        self,
-        route: Route,
-        target: Target,
-        typical: Mapping[str, int],
-        sample_strides: Callable[[Mapping[str, int]], Mapping[Any, int]],
-        traces: Traces,
-        tuning: Path | None,
+        self, route: Route, target: Target, typical: Sample, sample: Sample, traces: Traces, tuning: Path | None
     ) -> None:
-        self.route, self.target, self._traces, self._tuning = route, target, traces, tuning
-        self.typical = _sampler(typical, sample_strides(typical))
-        regular = dict.fromkeys(typical, _SAMPLE_SIZE)
-        self._regular = _sampler(regular, sample_strides(regular))
+        self.route, self.target, self.typical = route, target, typical
+        self._sample, self._traces, self._tuning = sample, traces, tuning
         self._pieces = 0
 
     def require(self, conditions: Sequence[Expr], message: str, status: Status = Status.BAD_LAYOUT) -> None:
@@ -156,7 +147,7 @@ class Recorder:
         if self.route.general:
             specialisation = assumptions.general(definition, constants, sizes, arrays)
         else:
-            specialisation = assumptions.likely(definition, constants, sizes, arrays, self._regular, self.target)
+            specialisation = assumptions.likely(definition, constants, sizes, arrays, self._sample, self.target)
         self.route.conditions += assumptions.size_conditions(specialisation, sizes, arrays)
         leaves: dict[Leaf, Expr] = {("dim", name): term_of(size) for name, size in sizes.items()}
         leaves |= {("scalar", name): term for name, term in scalars.items()}
@@ -183,12 +174,12 @@ def _described(parameter: TensorParameter, source: Any) -> Array | None:
     return describe(parameter.name, source)
 
 
-def _sampler(dims: Mapping[str, int], strides: Mapping[Any, int]) -> assumptions.Sample:
+def sampler(dims: Mapping[str, int], strides: Mapping[Any, int]) -> Sample:
     """Gives the numbers that stand-ins would be in a call with these dims, at address 0, and with scalars of 1."""
 
     def leaf(term: Expr) -> Expr:
         known = {"dim": dims, "stride": strides}.get(term.kind)
-        return constant(known[term.detail] if known else int(term.kind == "scalar"))  # type: ignore[index]
+        return constant(known[term.detail] if known else int(term.kind == "scalar"))
 
     def sample(value: Any) -> Any:
         if isinstance(value, tuple):

@@ -163,7 +163,7 @@ class _Tracing(Framework):
         strides = tuple(step * source.dtype.bytes for step in source.steps)
         return Array(source.dtype, source.shape, strides, NOWHERE, True, number(source.address), source)
 
-    def shape(self, shape: Any) -> tuple[int, ...]:
+    def shape(self, shape: Any) -> tuple[Any, ...]:
         sizes = tuple(shape) if isinstance(shape, tuple | list) else (shape,)
         if any(type(size) is Unknown and (isinstance(size, float) or size < 0) for size in sizes):
             raise ArgumentError(f"{sizes} is not a shape: a size is an int from 0 up")
