@@ -12,10 +12,11 @@ from tilec.backends.nvidia.kernel import emit_kernel
 from tilec.errors import ArgumentError
 from tilec.explanation import Explanation, Note
 from tilec.ir.core import Kernel
+from tilec.ir.ops import Dot
 from tilec.ir.printer import print_kernel
 from tilec.ir.rewriting import clone_kernel
 from tilec.options import Options
-from tilec.passes.context import Context
+from tilec.passes.context import Context, RoomError
 from tilec.passes.grid import map_grid
 from tilec.passes.guards import guard_masks
 from tilec.passes.instructions import pick_instructions
@@ -36,6 +37,7 @@ from tilec.passes.simplify import simplify
 from tilec.passes.storage import lower_storage
 from tilec.passes.teams import form_teams
 from tilec.plan import LaunchPlan
+from tilec.targets.fragments import GROUP_ROWS
 from tilec.targets.target import Target
 
 
@@ -124,13 +126,13 @@ def compile_kernel(kernel: Kernel, target: Target, options: Options, after: str 
     """Compiles the IR of a stage. No pass backtracks: what does not fit is compiled again, more plainly."""
     after = after or FIRST_STAGE
     try:
-        compiled = _compile(kernel, Context(target, options), after)
-    except SharedMemoryError as error:
-        pinned = (options.stages and target.loads_to_shared) or (options.cluster or 1) > 1
-        if pinned or "rings" not in _passes_after(after):
+        compiled = _compile_to_fit(kernel, Context(target, options), after)
+    except RoomError as error:
+        thin = any(isinstance(op, Dot) and min(op.sizes[:2]) < GROUP_ROWS for op in kernel.body.walk())
+        if not thin or target.matrix_unit != "wgmma" or "instructions" not in _passes_after(after):
             raise
-        note = Note("retry", f"with loads running ahead, {error.cause}, so none does")
-        return _compile(kernel, Context(target, options, [note], prefetch=False), after)
+        note = Note("retry", f"with products padded for wgmma, {error.cause}, so they use mma.sync")
+        return _compile_to_fit(kernel, Context(target, options, [note], warp_products=True), after)
     reordered = any(note.details.get("reordered") for note in compiled.notes)
     if reordered and options.schedule is None and (trouble := _trouble(compiled)):
         note = Note("retry", f"with the solved schedule {trouble}, so the loops keep their source order")
@@ -138,6 +140,17 @@ def compile_kernel(kernel: Kernel, target: Target, options: Options, after: str 
         if _loss(plain) < _loss(compiled):
             return plain
     return compiled
+
+
+def _compile_to_fit(kernel: Kernel, context: Context, after: str) -> Compiled:
+    try:
+        return _compile(kernel, replace(context, notes=[*context.notes]), after)
+    except SharedMemoryError as error:
+        pinned = (context.options.stages and context.target.loads_to_shared) or (context.options.cluster or 1) > 1
+        if pinned or "rings" not in _passes_after(after):
+            raise
+        note = Note("retry", f"with loads running ahead, {error.cause}, so none does")
+        return _compile(kernel, replace(context, notes=[*context.notes, note], prefetch=False), after)
 
 
 def _passes_after(stage: str) -> list[str]:

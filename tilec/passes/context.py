@@ -5,10 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from tilec.errors import UNKNOWN, Location
+from tilec.errors import UNKNOWN, CompileError, Location
 from tilec.explanation import Note
 from tilec.options import Options
 from tilec.targets.target import Target
+
+
+class RoomError(CompileError):
+    """The kernel's tiles do not fit the chip. A plainer compilation may."""
 
 
 @dataclass
@@ -19,6 +23,7 @@ class Context:
     options: Options
     notes: list[Note] = field(default_factory=list)
     prefetch: bool = True  # false on the base road, where no load runs ahead
+    warp_products: bool = False  # true where wgmma's 64 rows would pad a thin product past the chip's room
 
     def note(self, topic: str, text: str, location: Location = UNKNOWN, **details: Any) -> None:
         note = Note(topic, text, location, details)

@@ -31,7 +31,7 @@ _TENSOR_CORE_TYPES = {"wgmma": (f16, bf16, tf32, e4m3, e5m2, i8, u8), "mma": (f1
 
 def pick_instructions(kernel: Kernel, context: Context) -> None:
     pinned, lanes = context.options.warps, context.target.lanes
-    unit = context.target.matrix_unit if (pinned or 0) % GROUP_WARPS == 0 else "mma"
+    unit = "mma" if context.warp_products or (pinned or 0) % GROUP_WARPS else context.target.matrix_unit
     rewrite(kernel.body, lambda op, build: _pick_unit(op, build, unit))
     fuse_decoding(kernel)
     swap_operands(kernel)

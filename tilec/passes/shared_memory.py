@@ -5,7 +5,7 @@ from __future__ import annotations
 from tilec.errors import CompileError
 from tilec.ir.core import Block, Kernel, Op, Value
 from tilec.ir.ops import Atomic, Copy, For, GetEnter, Issue, PutEnter, Ring, Stage, Wait, While
-from tilec.passes.context import Context
+from tilec.passes.context import Context, RoomError
 from tilec.passes.dependence import carried
 from tilec.passes.places import tensor_op
 from tilec.passes.prefetch import fills_ahead
@@ -23,8 +23,8 @@ _STREAM_BYTES = 80 * 1024
 _RESERVED = 1024  # by the driver, for each block
 
 
-class SharedMemoryError(CompileError):
-    """The kernel's tiles do not fit shared memory. A plainer compilation may."""
+class SharedMemoryError(RoomError):
+    """It is shared memory that they do not fit."""
 
 
 def field_offsets(ring: Ring) -> list[int]:

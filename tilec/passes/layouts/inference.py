@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from math import prod
 
-from tilec.errors import CompileError
 from tilec.formats.units import codes_layout, words_layout
 from tilec.ir.core import Block, Kernel, Op, Value
 from tilec.ir.ops import Access, Concat, Decode, Dot, For, Read, Reshape, ScaledDot, Slice, Stage, While
@@ -15,7 +14,7 @@ from tilec.ir.types import SharedType
 from tilec.layouts import moves
 from tilec.layouts.layout import Layout, project
 from tilec.layouts.spread import coalesced
-from tilec.passes.context import Context
+from tilec.passes.context import Context, RoomError
 from tilec.passes.layouts import rules
 from tilec.passes.layouts.views import only_adds_axes
 from tilec.passes.lds import turning_layouts
@@ -54,7 +53,7 @@ def infer_layouts(kernel: Kernel, context: Context) -> None:
         tile.layout = classes.layouts[classes.find(tile)]
         if tile.layout.count("reg") > MOST_ELEMENTS:
             cause = f"a tile of shape {tile.shape} does not fit the registers of {warps} warps"
-            raise CompileError(cause, op.location, f"Use smaller tiles: at most {MOST_ELEMENTS} elements a thread.")
+            raise RoomError(cause, op.location, f"Use smaller tiles: at most {MOST_ELEMENTS} elements a thread.")
 
 
 def _with_depth(block: Block, depth: int) -> Iterator[tuple[int, Op]]:

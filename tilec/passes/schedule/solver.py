@@ -108,7 +108,9 @@ class _Search:
             if (any_tie := self.attempt(interval, *limits)) is None:
                 continue
             lean, registers = any_tie, most
-            while leaner := self.attempt(interval, *limits, register_limit(problem, registers - REGISTER_STEP)):
+            while registers > 0 and (
+                leaner := self.attempt(interval, *limits, register_limit(problem, registers - REGISTER_STEP))
+            ):
                 lean, registers = leaner, registers - REGISTER_STEP
             if registers < most:
                 yield (lean := self.tightest(lean, *limits, register_limit(problem, registers)))

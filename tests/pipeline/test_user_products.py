@@ -1,0 +1,49 @@
+"""Products in shapes and loops that a tuned GEMM never has."""
+
+import numpy as np
+import pytest
+from pipeline.kernels import K, M, N, matmul
+from support import assert_same, poisoned, small_ints, wide
+
+from tilec import tile
+from tilec.passes.schedule.solver import Session, solve
+from tilec.tile import In, Out, f32
+
+
+@pytest.mark.parametrize("rows, columns, depth", [(1, 8, 2048), (7, 5000, 1), (5000, 7, 7)])
+def test_a_thin_product_is_not_padded_past_the_chip(run, engine, rng, rows, columns, depth):
+    if "gfx" in engine:
+        pytest.skip("these tiles are sized for NVIDIA's shared memory")
+    a, b, c = small_ints(rng, (9, depth + 8)), small_ints(rng, (depth + 8, 16)), poisoned((9, 16))
+    run(matmul, a[:2], b, c[:2], BM=rows, BN=columns, BK=depth)
+    assert_same(c[:2], wide(a[:2]) @ wide(b))
+
+
+@tile.kernel
+def alternating_sum(a: In[M, K], b: In[K, N], c: Out[M, N]):
+    for m, n in tile.grid(tile.tiles(M, 64), tile.tiles(N, 128)):
+        last = other = tile.zeros((m, n), f32)
+        for k in tile.tiles(K, 64):
+            last, other = other + a[m, k] @ b[k, n], last
+        c[m, n] = last - other
+
+
+def test_two_accumulators_may_take_turns(run, rng):
+    a, b, c = small_ints(rng, (70, 192)), small_ints(rng, (192, 72)), poisoned((70, 72))
+    run(alternating_sum, a, b, c)
+    assert_same(c, wide(a) * np.repeat([1, -1, 1], 64) @ wide(b))
+
+
+def test_the_search_for_fewer_registers_stops_at_none(rng, monkeypatch):
+    queries, ask = [], Session.ask
+    monkeypatch.setattr(Session, "ask", lambda session, text: queries.append(text) or ask(session, text))
+    solve.cache_clear()
+    arguments = small_ints(rng, (64, 64)), small_ints(rng, (64, 64)), poisoned((64, 64))
+    alternating_sum.with_options(schedule="solved").compile(*arguments, target="sm_90a")
+    assert 0 < len(queries) < 100
+
+
+def test_a_cluster_on_a_chip_without_them_is_refused_as_that(rng):
+    arguments = small_ints(rng, (64, 64)), small_ints(rng, (64, 64)), poisoned((64, 64))
+    with pytest.raises(tile.CompileError, match="sm_80 has no clusters"):
+        matmul.with_options(cluster=2).compile(*arguments, target="sm_80")
