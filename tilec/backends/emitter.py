@@ -123,11 +123,12 @@ class Emitter(ABC):
         """A `load_global` that should start where it stands, and whose neighbours in memory will be wanted next."""
         return self.load_global(address, offset, fill, when)
 
+    def in_each_lane(self, address: Reg) -> Reg:
+        """A uniform address, in the form in which an early load of it will not be waited for at once."""
+        return address
+
     @abstractmethod
     def store_global(self, address: Reg, offset: int, values: Sequence[Reg], when: Reg | None = None) -> None: ...
-
-    def prefetch(self, address: Reg, offset: int, when: Reg) -> None:  # noqa: B027 - a hint
-        """Starts to bring an address into the nearest cache."""
 
     @abstractmethod
     def atomic(self, kind: str, address: Reg, value: Reg, expected: Reg | None, order: str, when: Reg | None) -> Reg:

@@ -41,16 +41,11 @@ def load(frame: KernelFrame, op: ops.Load) -> None:
     read_only = tensor_type(op).access == "in"
     load = emit.load_early if op.early else partial(emit.load_global, read_only=read_only)
     for registers, address, offset, when in _pieces(frame, op, layout):
+        address = emit.in_each_lane(address) if op.early and layout is None else address
         loaded = load(address, offset, [values[r] for r in registers], when)
         for register, value in zip(registers, loaded):
             values[register] = value
     frame[op.result] = values
-
-
-@lowers(ops.Prefetch)
-def _prefetch(frame: KernelFrame, op: ops.Prefetch) -> None:
-    for _, address, offset, when in _pieces(frame, op, op.result.layout):
-        frame.emit.prefetch(address, offset, when)
 
 
 @lowers(ops.Store)

@@ -6,22 +6,7 @@ from collections.abc import Sequence
 
 from tilec.ir.builder import Builder
 from tilec.ir.core import Effect, Kernel, Op, Value
-from tilec.ir.ops import (
-    Bitcast,
-    Broadcast,
-    Copy,
-    Decode,
-    Dot,
-    For,
-    Hold,
-    Issue,
-    Load,
-    Prefetch,
-    Reshape,
-    Stage,
-    Transpose,
-    Wait,
-)
+from tilec.ir.ops import Bitcast, Broadcast, Copy, Decode, Dot, For, Hold, Issue, Load, Reshape, Stage, Transpose, Wait
 from tilec.ir.rewriting import clone, inputs, rewrite, substitute, users
 from tilec.ir.types import SharedType, TileType
 from tilec.passes.context import Context
@@ -31,7 +16,6 @@ from tilec.passes.scratch import scratch_bytes
 from tilec.passes.simplify import tidy
 
 _VIEWS = (Bitcast, Broadcast, Reshape, Transpose)
-_PREFETCH_TRIPS = 4
 _MOST_REGISTERS = 24  # of a thread, for all that waits for the next trip
 
 
@@ -111,7 +95,24 @@ def shadow_early_loads(kernel: Kernel, context: Context) -> None:
     for loop in [op for op in kernel.body.walk() if isinstance(op, For)]:
         loads = [op for op in loop.body.ops if isinstance(op, Load) and op.early]
         if loads and not _load_under_product(loop, loads):
+            _load_under_first_product(loop, loads)
             Builder(loop.body.ops, loop.location).add(Hold())
+
+
+def _load_under_first_product(loop: For, loads: list[Load]) -> None:
+    """With several products, the loads and their addresses follow the first one's issue, so as not to delay it."""
+    ops = loop.body.ops
+    issues = [at for at, op in enumerate(ops) if isinstance(op, Issue)]
+    if len(issues) < 2:
+        return
+    before, needed, moved = ops[: issues[0] + 1], set[Value](), list[Op]()
+    for op in reversed(before):
+        if (op in loads or (_is_plain(op) and not op.result.shape)) and needed.isdisjoint(op.results):
+            moved.insert(0, op)
+        else:
+            needed.update(inputs(op))
+    Builder(moved, loop.location).add(Hold())  # or the wait rises above them
+    loop.body.ops = [*(op for op in before if op not in moved), *moved, *ops[len(before) :]]
 
 
 def _load_under_product(loop: For, loads: list[Load]) -> bool:
@@ -150,23 +151,8 @@ def _load_under_product(loop: For, loads: list[Load]) -> bool:
     if used_up:
         for part in before, working:
             Builder(part, loop.location).add(Hold())
-    body.ops = [*before, *working, *fetching, *_prefetches(loop, loads), *after]
+    body.ops = [*before, *working, *fetching, *after]
     return used_up
-
-
-def _prefetches(loop: For, loads: list[Load]) -> list[Op]:
-    """A trip of one product can be shorter than a load that misses the cache."""
-    build, trip = Builder([], loop.location), loop.body.args[0]
-    recipes = {op for load in loads for op in _recipe(load, loop.body.ops)}
-    renamed = {trip: build.apply("add", trip, _PREFETCH_TRIPS)}
-    for op in (op for op in loop.body.ops if op in recipes):
-        twin = clone(op, renamed)
-        if op in loads:
-            twin = Prefetch(**{name: getattr(twin, name) for name in op.operand_fields + op.attribute_fields})
-            twin.location, twin.result.layout = op.location, op.result.layout
-        build.add(twin)
-    build.add(Hold())  # or the wait rises above them
-    return build.ops
 
 
 def _is_plain(op: Op) -> bool:

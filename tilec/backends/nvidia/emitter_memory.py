@@ -72,8 +72,12 @@ class PtxMemory(PtxCore):
         """ptxas sinks a read-only load towards its use."""
         return self._load("ld.global.L2::256B", self._address(address, offset), fill, when)
 
-    def prefetch(self, address: Reg, offset: int, when: Reg) -> None:
-        self.effect("prefetch.global.L1", self._address(address, offset), when=when)
+    def in_each_lane(self, address: Reg) -> Reg:
+        """ptxas waits at once for a load that it knows to be uniform. This adds a zero that it cannot see through."""
+        zero = self.at_entry(
+            i64, "mul.wide.u32", *(self.at_entry(i32, "mov.u32", name) for name in ("%ctaid.y", "%tid.x"))
+        )
+        return self.apply("add", address, zero)
 
     def store_global(self, address: Reg, offset: int, values: Sequence[Reg], when: Reg | None = None) -> None:
         self._store("st.global", self._address(address, offset), values, when)

@@ -4,7 +4,7 @@ from tilec.ir.ops.arguments import Dim, Processors, Require, Scalar, Tensor
 from tilec.ir.ops.control import Check, For, Grid, Hold, If, Launch, Print, While
 from tilec.ir.ops.decoding import Decode
 from tilec.ir.ops.elementwise import Bitcast, Constant, Convert, Elementwise, Live
-from tilec.ir.ops.memory import Access, Atomic, Barrier, Load, Prefetch, Store
+from tilec.ir.ops.memory import Access, Atomic, Barrier, Load, Store
 from tilec.ir.ops.products import Dot, Issue, ScaledDot, Wait
 from tilec.ir.ops.reductions import Fold, Reduce, Scan
 from tilec.ir.ops.shapes import Broadcast, Butterfly, Concat, Iota, Pad, Relayout, Reshape, Slice, Take, Transpose
@@ -55,7 +55,6 @@ __all__ = [
     "Live",
     "Load",
     "Pad",
-    "Prefetch",
     "Print",
     "Processors",
     "PutEnter",

@@ -46,11 +46,6 @@ class Load(Access):
         return [TileType(self.shape, self.tensor.dtype)]
 
 
-@op(Effect.READS | Effect.ORDERED)
-class Prefetch(Load):
-    """Starts to bring a place into the cache. Its result only says which thread will want what, and has no use."""
-
-
 @op(Effect.WRITES)
 class Store(Access):
     """Stores a value of the place's shape and the tensor's dtype."""
