@@ -16,6 +16,7 @@ from tilec.dtypes import DType
 from tilec.targets.target import Target
 
 PROCESSORS = 132  # an H100's
+_CROOKED = 1.0  # the extra cost of rows that start between L2's lines
 SPLITS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 
 
@@ -50,6 +51,7 @@ def work_of(tiling: Tiling, batch: int, m: int, n: int, k: int) -> Work:
     tiles = batch * splits * cluster * _ceil(m, bm * down) * _ceil(n, bn * across)
     steps = _ceil(_ceil(k, bk), splits)
     fetched = tiles * steps * (min(bm, m) / across + min(bn, n) / down) * bk * 2e-6
+    fetched *= 1 + _CROOKED * ((k % 64 > 0) + (n % 64 > 0)) / 2
     rounds = _ceil(tiles, PROCESSORS if cluster <= 2 else 120)
     return Work(
         rounds, steps, fetched, batch * (m + n) * k * 2e-6, batch * m * n * 2e-6, (splits > 1) * splits * m * n * 4e-6
