@@ -135,7 +135,8 @@ def compile_kernel(kernel: Kernel, target: Target, options: Options, after: str 
         return _compile_to_fit(kernel, Context(target, options, [note], warp_products=True), after)
     reordered = any(note.details.get("reordered") for note in compiled.notes)
     if reordered and options.schedule is None and (trouble := _trouble(compiled)):
-        note = Note("retry", f"with the solved schedule {trouble}, so the loops keep their source order")
+        text = f"with the solved schedule {trouble}, so the loops keep their source order"
+        note = Note("retry", text, details={"unscheduled": True})
         plain = _compile(kernel, Context(target, replace(options, schedule="source"), [note]), after)
         if _loss(plain) < _loss(compiled):
             return plain

@@ -51,7 +51,8 @@ def _choose(body: Body, kernel: Kernel, context: Context) -> Order | None:
         note_chained(context, body, order, kernel.warps // 4)
         return order
     if context.options.schedule == "source":
-        raise Declined("it was asked for")
+        retried = any(note.topic == "retry" and note.details.get("unscheduled") for note in context.notes)
+        raise Declined("the solved order did not assemble well" if retried else "it was asked for")
     products = list(filter(is_product, body.placed))
     if context.options.schedule is None and len(products) == 1:
         if products[0].slice_steps:
