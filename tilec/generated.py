@@ -24,6 +24,16 @@ class Source:
     def add(self, *lines: str) -> None:
         self._lines += lines
 
+    def go_on_as(self, other: Source) -> None:
+        """Adds the body of the function whose `sibling` this is."""
+        self._lines += other._lines[1:]
+
+    def sibling(self, parameters: Sequence[str]) -> Source:
+        """A new function that knows this one's values."""
+        other = Source(parameters)
+        other._values = dict(self._values)
+        return other
+
     def function(self) -> Callable[..., Any]:
         # Python adapts code to the globals that it meets, so each function has a copy.
         return FunctionType(_compiled("\n    ".join(self._lines)).replace(), self._values)

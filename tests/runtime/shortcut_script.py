@@ -98,10 +98,13 @@ def test_a_shortcut_makes_every_check(launches, general, monkeypatch):
     x, y = vectors(2)
     freed, whole = torch.zeros(1000), torch.zeros(3000)
     freed.untyped_storage().resize_(0)
-    launches(scale, x, None, y, 1, 1, 5)
+    for _ in range(3):  # by the general path, by its forms, and as the latest
+        launches(scale, x, None, y, 1, 1, 5)
     for arguments, words in [
         ((x, None, x, 1, 1, 5), "shares elements"),
         ((whole[:1000], None, whole[996:1996], 1, 1, 5), "shares elements"),
+        ((x, None, y[:1].expand(1000), 1, 1, 5), "overlaps itself"),
+        ((x, y, y, 1, 1, 5), "shares elements"),
         ((x, None, y[:999], 1, 1, 5), "must be 1000"),
         ((x, None, y, 1, 1, -1), "requires"),
         ((x, None, y, 1, 1, 2**31), "must be from"),
@@ -136,7 +139,7 @@ def test_whatever_changes_the_code_leaves_the_shortcut(general, monkeypatch):
     x, y = vectors(2)
     changes = [{"C": 1}, {"C": True}, {"C": 0.0}, {"C": -0.0}, {"C": (1,)}, {"C": (True,)}, {}]
     for count, constants in enumerate(changes, 1):
-        for _ in range(2):
+        for _ in range(3):
             scale(x, None, y, 1, 1, 5, **constants)
         assert len(general) == count
     general.clear()
@@ -164,13 +167,17 @@ def test_a_replay_allocates_afresh_and_keeps_its_arguments_apart(launches, monke
     ops.swiglu(x, x)
     first, expected = ops.swiglu(x, y), launches(ops.swiglu, y, x, out=(out := square()))
     monkeypatch.setattr("tilec.ops.gates.rows_of", None)  # so the function itself can no longer run
-    second = ops.swiglu(x, y)
+    second = [ops.swiglu(x, y) for _ in range(2)][-1]
     assert second.data_ptr() != first.data_ptr() and (second.shape, second.dtype) == (first.shape, first.dtype)
     assert launches(ops.swiglu, y, x, out=out) == expected != launches(ops.swiglu, x, y, out=out)
     with pytest.raises(tile.ArgumentError, match="shares elements"):
         ops.swiglu(x, y, out=y)
     monkeypatch.undo()
-    assert ops.swiglu(x.requires_grad_(), y).grad_fn
+    x.requires_grad_()
+    with torch.no_grad():
+        forget_launches()
+        assert not any(ops.swiglu(x, y).grad_fn for _ in range(3))
+    assert ops.swiglu(x, y).grad_fn
 
 
 def test_a_replay_goes_through_an_op_but_keeps_its_check_of_overlap(launches, monkeypatch):

@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 from tilec.dtypes import DType
 from tilec.errors import ArgumentError
+from tilec.generated import Source
 from tilec.language.helpers import Func
 from tilec.language.specialisation import ALIGNMENT
 from tilec.language.tokens import new_token
@@ -17,6 +18,7 @@ from tilec.runtime.arrays import Narrow
 from tilec.runtime.entry import Memo, current_scope
 from tilec.runtime.frameworks import PLAIN_TENSORS, is_traced
 from tilec.runtime.replay import record
+from tilec.runtime.shortcuts import recognise
 
 KEPT = 1024  # replays, for each function
 _MOST_VALUES = 64  # in a call, with the contents of its tuples
@@ -30,12 +32,15 @@ class Function:
 
     def __init__(self, plain: Callable[..., Any], public: Callable[..., Any]) -> None:
         self.plain, self.public, self.token = plain, public, new_token(self, f"ops.{plain.__name__}")
-        self._replays: dict[tuple, Callable[..., Any] | None] = Memo()
+        self._replays: dict[tuple | None, Any] = Memo()  # by form, a replay and its recogniser; by None, the latest
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:
         return self.run(args, keywords)
 
     def run(self, args: tuple, keywords: dict[str, Any]) -> Any:
+        latest = self._replays.get(None)
+        if latest and current_scope.get() is None and (results := latest(args, keywords)) is not False:
+            return results
         values = [*args, *keywords.values()]
         key: list[Any] = [len(args), *keywords]
         arrays: list[Any] = []
@@ -73,14 +78,16 @@ class Function:
             return self._through_pytorch(args, keywords, traced=False)
         if not usual:
             return self.plain(*args, **keywords)
-        if replay := self._replays.get(form := tuple(key)):
+        if found := self._replays.get(form := tuple(key)):
+            replay, self._replays[None] = found
             return replay(*arrays)
         if form in self._replays or len(set(map(id, arrays))) < len(arrays):  # it could not tell twins apart
             return self.plain(*args, **keywords)
         results, replay = record(lambda: self.plain(*args, **keywords), arrays)
         if len(self._replays) >= KEPT:
             self._replays.clear()
-        self._replays[form] = replay
+        flat = len(values) == len(args) + len(keywords)
+        self._replays[form] = replay and (replay, _recogniser(replay, args, keywords, tracked) if flat else None)
         return results
 
     def _through_pytorch(self, args: tuple, keywords: dict[str, Any], traced: bool) -> Any:
@@ -90,6 +97,21 @@ class Function:
 
 
 FUNCTIONS: dict[str, Function] = {}
+
+
+def _recogniser(replay: Callable[..., Any], args: tuple, keywords: dict[str, Any], tracked: bool) -> Any:
+    """Replays a call like this one, and gives False for any other."""
+    source = Source(["args", "keywords"])
+    values = {f"args[{i}]": value for i, value in enumerate(args)}
+    values |= {f"keywords.get({source.value(name)})": value for name, value in keywords.items()}
+    source.add(f"if len(args) != {len(args)}: return False")
+    if tracked:
+        source.add(f"if {source.value(sys.modules['torch'].is_grad_enabled)}(): return False")
+    if not recognise(source, keywords, values):
+        return None
+    tensors = [place for place, value in values.items() if type(value) in PLAIN_TENSORS]
+    source.add(f"return {source.value(replay)}({', '.join(tensors)})")
+    return source.function()
 
 
 def _refuse_tangents(name: str, torch: Any, values: list[Any]) -> None:

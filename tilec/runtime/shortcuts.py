@@ -42,10 +42,10 @@ class Shortcuts:
         self._key: Callable[..., tuple] | None = None
         self.attempt: Attempt = lambda args, keywords, options: False
 
-    def _reader(self, *ending: str) -> Callable[..., Any]:
+    def _reader(self, beginning: str, *ending: str) -> Callable[..., Any]:
         source = Source(["args", "keywords", "options"])
         plain, packed = source.value(PLAIN_TENSORS), source.value(_packed)
-        source.add("try:")
+        source.add(beginning.format(table=source.value(self._table)), "try:")
         for n, i in enumerate(self._tensors):
             source.add(
                 f"    t = args[{i}]",
@@ -91,15 +91,44 @@ class Shortcuts:
         if self._key is None:
             addresses = "".join(f", p{n}" for n in range(len(self._tensors)))
             self.attempt = self._reader(
-                "    shortcut = {table}[{key}]",
+                "if (latest := {table}.get(options)) and latest(args, keywords): return True",
+                "    shortcut, {table}[options] = {table}[{key}]",
                 "except (KeyError, TypeError, RuntimeError): return False",  # new, unhashable, or with no memory
                 f"return shortcut(args, keywords{addresses})",
             )
-            self._key = self._reader("finally: pass", "return {key}")
+            self._key = self._reader("pass", "finally: pass", "return {key}")
         if len(self._table) >= KEPT:
             self._table.clear()
         source.add("return True")
-        self._table[self._key(args, keywords, options)] = source.function()
+        latest, places = source.sibling(["args", "keywords"]), [f"args[{i}]" for i in self._tensors]
+        if recognise(latest, keywords, dict(zip(places, (args[i] for i in self._tensors)))):
+            latest.go_on_as(source)
+        latest.add("return False")
+        self._table[self._key(args, keywords, options)] = source.function(), latest.function()
+
+
+def recognise(source: Source, keywords: Mapping[str, Any], values: Mapping[str, Any]) -> bool:
+    """Writes a test that a call is like this one, for a third of what finding it by its forms costs.
+
+    Calls often repeat, so the latest that was found is tried first. `values` has expressions for the arguments that
+    matter, and the test leaves the n-th's address in `pn`. False, with nothing written, if it cannot tell.
+    """
+    tensors = {place: value for place, value in values.items() if type(value) in PLAIN_TENSORS}
+    if not tensors or any(isinstance(value, Narrow) for value in values.values()):
+        return False
+    # This is what guards PyTorch's compiled graphs: on type, dtype, device, sizes, strides and dispatch keys.
+    guards = sys.modules["torch"]._C._dynamo.guards.TensorGuards
+    alike = guards(*tensors.values(), dynamic_dims_sizes=None, dynamic_dims_strides=None).check
+    named = {f"keywords.get({source.value(name)}, keywords)": value for name, value in keywords.items()}
+    others = {place: value for place, value in {**values, **named}.items() if type(value) not in PLAIN_TENSORS}
+    doubts = [f"len(keywords) != {len(keywords)}" if keywords else "keywords"]
+    doubts += [f"{place} is not {source.value(value)}" for place, value in others.items()]
+    doubts.append(f"not {source.value(alike)}({', '.join(tensors)})")
+    for n, (place, value) in enumerate(values.items()):
+        if place in tensors:
+            doubts.append(f"(p{n} := {place}.data_ptr()) % {ALIGNMENT} != {value.data_ptr() % ALIGNMENT}")
+    source.add("try:", f"    if {' or '.join(doubts)}: return False", "except RuntimeError: return False")
+    return True
 
 
 def current_stream(source: Source, ordinal: int) -> str:
