@@ -47,3 +47,16 @@ def test_a_cluster_on_a_chip_without_them_is_refused_as_that(rng):
     arguments = small_ints(rng, (64, 64)), small_ints(rng, (64, 64)), poisoned((64, 64))
     with pytest.raises(tile.CompileError, match="sm_80 has no clusters"):
         matmul.with_options(cluster=2).compile(*arguments, target="sm_80")
+
+
+@pytest.mark.parametrize("rows, warps", [(192, None), (128, 24), (64, 32)])
+def test_many_warps_fit_a_block_and_its_registers(run, engine, rng, rows, warps):
+    if "gfx" in engine:
+        pytest.skip("these counts are of NVIDIA's warps")
+    a, b, c = small_ints(rng, (200, 40)), small_ints(rng, (40, 256)), poisoned((200, 256))
+    kernel = matmul.with_options(warps=warps)
+    run(kernel, a, b, c, BM=rows, BN=256, BK=32)
+    assert_same(c, wide(a) @ wide(b))
+    if engine == "interpreter":
+        compiled = kernel.compile(a, b, c, BM=rows, BN=256, BK=32, target="sm_90a")
+        assert compiled.binary and compiled.plan.threads <= 1024

@@ -156,7 +156,9 @@ def _choose_cluster(grid: Grid, reach: list[set[Value]], facts: Facts, mapping: 
     if not pinned and (thin or _bytes(best) < 16384):
         best, mapping.paired = [], None
     if size > 1 and pinned and not best:
-        cause = f"cluster={size} is pinned, but no two programs load the same aligned tile in a loop of products"
+        cause = (
+            f"cluster={size} is pinned, but no loop of products loads an aligned tile that {size} programs can share"
+        )
         if not context.target.copy_engine:
             cause = f"cluster={size} is pinned, but {context.target.name} has no clusters"
         raise CompileError(cause, grid.location, "Leave `cluster` to the compiler, or pin it to 1.")

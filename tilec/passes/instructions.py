@@ -12,7 +12,7 @@ from tilec import numerics
 from tilec.dtypes import DType, bf16, e4m3, e5m2, f16, f32, f64, i8, i32, tf32, u8
 from tilec.ir.builder import Builder
 from tilec.ir.core import Block, Kernel, Op, Value
-from tilec.ir.ops import Bitcast, Convert, Decode, Dot, Elementwise, Load, Pad, Stage, Transpose
+from tilec.ir.ops import Bitcast, Butterfly, Convert, Decode, Dot, Elementwise, Load, Pad, Stage, Transpose
 from tilec.ir.rewriting import rewrite
 from tilec.ir.types import SharedType, TileType
 from tilec.passes.context import Context
@@ -83,6 +83,8 @@ def warps_for_tiles(kernel: Kernel, dots: list[Dot], lanes: int) -> int:
     # A small tile gives each thread one wide access. A large one is spread until it is 32 to 64 elements a thread.
     results = sum(prod(dot.result.shape) for dot in dots)
     wanted = results / 64 if dots else max(min(largest / 8, 4 * lanes), min(largest / 32, 16 * lanes), largest / 64)
+    # A sorting network is unrolled, and ptxas takes minutes over one with many keys in each thread.
+    wanted = max([wanted, *(prod(op.tile.shape) / 8 for op in kernel.body.walk() if isinstance(op, Butterfly))])
     return min(1 << (max(-int(-wanted // lanes), 4 if dots else 1) - 1).bit_length(), 1024 // lanes)
 
 

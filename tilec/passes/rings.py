@@ -28,6 +28,7 @@ from tilec.ir.ops import (
 )
 from tilec.ir.rewriting import free_values, inputs, substitute, users
 from tilec.ir.types import RingType, SharedType, TileType
+from tilec.options import LARGEST
 from tilec.passes import places
 from tilec.passes.context import Context
 from tilec.passes.dependence import controls, spread
@@ -36,6 +37,7 @@ from tilec.passes.gathers import row_program
 from tilec.passes.instructions import shared_type
 from tilec.passes.lds import loads_straight
 from tilec.passes.simplify import remove_dead
+from tilec.targets.fragments import GROUP_WARPS
 
 _SMALLEST_READ = 2048  # bytes; smaller tiles bound for registers are better served by the cache
 
@@ -113,6 +115,8 @@ class _Opener:
             raise _InOrder("the kernel writes it")
         if inner is None or not places.has_aligned_rows(load):
             raise _InOrder("its rows are not contiguous and aligned to 16 bytes")
+        if self.context.target.copy_engine and self.kernel.warps + GROUP_WARPS > LARGEST["warps"]:
+            raise _InOrder(f"{self.kernel.warps} warps leave no room for a producer")
         if load.fill:
             raise _InOrder("it has a fill")
         stage = next((stage for stage in stages if stage.type.inner == inner), None)

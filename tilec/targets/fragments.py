@@ -13,11 +13,18 @@ GROUP_ROWS = 64
 WARP_ROWS = 16
 STEP_BYTES = 32  # of the contracted axis, in one instruction
 WIDEST = 256
+_BESIDE_ACCUMULATOR = 30  # registers that ptxas needs for a wgmma, A's among them
 Factor = tuple[str, int, int | None]
 
 
 def round_up(size: int, multiple: int) -> int:
     return -(-size // multiple) * multiple
+
+
+def _widest(groups: int) -> int:
+    """ptxas wants one instruction to fit the registers that a thread starts with, whatever `setmaxnreg` adds."""
+    registers = max(512 // (groups + 1) // 8 * 8, 64)  # an even share, with a group of producers
+    return min((registers - _BESIDE_ACCUMULATOR) * 2 // 16 * 16, WIDEST)
 
 
 @dataclass(frozen=True)
@@ -38,7 +45,7 @@ class GroupSplit:
         groups, blocks = warps // GROUP_WARPS, -(-m // GROUP_ROWS)
         down = gcd(blocks, groups)
         across = groups // down
-        pieces = -(-n // (across * WIDEST))
+        pieces = -(-n // (across * _widest(groups)))
         # A share of N must start on a panel, and integer instructions come in steps of 16.
         unit = 16 if across * pieces > 1 or dtype.is_integer else 8
         width, step = round_up(-(-n // (across * pieces)), unit), STEP_BYTES // dtype.bytes

@@ -53,7 +53,8 @@ def infer_layouts(kernel: Kernel, context: Context) -> None:
         tile.layout = classes.layouts[classes.find(tile)]
         if tile.layout.count("reg") > MOST_ELEMENTS:
             cause = f"a tile of shape {tile.shape} does not fit the registers of {warps} warps"
-            raise RoomError(cause, op.location, f"Use smaller tiles: at most {MOST_ELEMENTS} elements a thread.")
+            remedy = "Use smaller tiles" + ", or pin more warps" * (warps * lanes < 1024)
+            raise RoomError(cause, op.location, f"{remedy}: at most {MOST_ELEMENTS} elements a thread.")
 
 
 def _with_depth(block: Block, depth: int) -> Iterator[tuple[int, Op]]:
