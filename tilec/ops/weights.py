@@ -58,7 +58,7 @@ class Quantized:
         stream = allocate(self.scales, (rows, words_for(columns, self.dtype.bits, 8)), u8)
         copy_values(self.values, tile.packed(stream, self.dtype, columns))
         arrays = {name: _to_host(getattr(self, name)) for name in _ARRAYS}
-        sizes: dict[str, Any] = {"group_size": self.group_size, "group_rows": self.group_rows, "hadamard": self.hadamard}
+        sizes = {name: getattr(self, name) for name in ("group_size", "group_rows", "hadamard")}
         write_saved(_as_path(path), Stored(_to_host(stream), self.dtype, columns, **arrays, **sizes))
 
 
