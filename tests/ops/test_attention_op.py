@@ -67,6 +67,12 @@ def test_scales(run, rng, scale):
     assert_matches(call(run, ops.attention, q, k, v, True, scale, return_lse=True), reference(q, k, v, True, scale))
 
 
+@pytest.mark.parametrize("head", [24, long(256)])
+def test_f32_operands_keep_their_precision(run, rng, head):
+    q, k, v = inputs(rng, 1, 2, 1, 35, 40, head, head, np.float32)
+    assert_close(call(run, ops.attention, q, k, v, True), reference(q, k, v, True)[0], 1e-5)
+
+
 @tile.func
 def sloped_window(scores, batch, head, query, key):
     return tile.where(abs(query - key) < 9, scores + 0.1 * (key * (head + 1) + batch), float("-inf"))
@@ -100,7 +106,7 @@ Q = np.ones((1, 4, 3, 8), np.float16)
     [
         (lambda: ops.attention(Q, Q, 1), "`v`"),
         (lambda: ops.attention(Q, Q.astype(bfloat16), Q), "`k` is bf16"),
-        (lambda: ops.attention(*[Q.astype(np.float32)] * 3), "`q` is f32"),
+        (lambda: ops.attention(*[Q.astype(np.float64)] * 3), "`q` is f64"),
         (lambda: ops.attention(Q[0], Q, Q), r"`q` must be \[batch"),
         (lambda: ops.attention(*[np.ones((1, 1, 1, 257), np.float16)] * 3), "from 1 to 256"),
         (lambda: ops.attention(Q, Q[:, :3], Q[:, :3]), "H % HK == 0"),

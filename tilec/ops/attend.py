@@ -7,9 +7,9 @@ from typing import Any
 
 from tilec import tile
 from tilec.ops.chips import target_of, typical
-from tilec.ops.rows import checked
+from tilec.ops.rows import FLOATS, checked
 from tilec.runtime.frameworks import allocate, describe
-from tilec.tile import ArgumentError, In, Out, bf16, f16, f32
+from tilec.tile import ArgumentError, In, Out, f32
 
 B, H, HK, S, SK = tile.dims("B H HK S SK")
 D, DV = tile.dims("D DV", static=True)
@@ -92,7 +92,7 @@ def attention(
     return_lse: bool = False,
     out: Any = None,
 ) -> Any:
-    """`softmax(scale * q @ k.T) @ v` on f16 or bf16 arrays of [batch, heads, length, head size].
+    """`softmax(scale * q @ k.T) @ v` on f16, bf16 or f32 arrays of [batch, heads, length, head size].
 
     `k` and `v` may have fewer heads, each serving a run of query heads. `causal` aligns the last query with the last
     key, and a query that sees nothing gives zeros. `scale` is 1 / sqrt(head size) unless given.
@@ -104,8 +104,8 @@ def attention(
     arrays = {name: describe(name, array) for name, array in zip("qkv", (q, k, v))}
     dtype = arrays["q"].dtype
     for name, array in arrays.items():
-        if array.dtype is not dtype or dtype not in (f16, bf16):
-            raise ArgumentError(f"`q`, `k` and `v` must all be f16 or all bf16, and `{name}` is {array.dtype}")
+        if array.dtype is not dtype or dtype not in FLOATS:
+            raise ArgumentError(f"`q`, `k` and `v` must be all f16, all bf16 or all f32, and `{name}` is {array.dtype}")
         if len(array.shape) != 4 or not 1 <= array.shape[3] <= LARGEST_HEAD:
             wanted = f"[batch, heads, length, head size], with a head size from 1 to {LARGEST_HEAD}"
             raise ArgumentError(f"`{name}` must be {wanted}, and has the shape {array.shape}")
@@ -113,13 +113,15 @@ def attention(
     value_head = arrays["v"].shape[3]
     scale = head**-0.5 if scale is None else scale
     if out is not None:
-        checked("out", out, None, (f16, bf16, f32, tile.f64))
+        checked("out", out, None, (*FLOATS, tile.f64))
     out = allocate(q, (*rows, value_head), dtype) if out is None else out
     lse = allocate(q, rows, f32) if return_lse else None
     queries, keys = typical(rows[2], arrays["k"].shape[2])
     bm, bn = _tile_sizes(max(head, value_head), queries, keys, causal)
     if not (target := target_of(arrays["q"])).copy_engine:
         bm, bn = (_amd_tile_sizes if target.vendor == "amd" else _ampere_tile_sizes)(max(head, value_head), queries)
+    if dtype is f32:
+        bm, bn = 32, 32 if max(head, value_head) <= 128 else 16  # multiply-adds read both operands from shared memory
     positive = isinstance(scale, int | float) and 1e-30 < scale < 1e30
     kernel = _unpaired if -(-queries // bm) % 2 else _attention  # an odd tile would pair with an idle block
     kernel(q, k, v, out, lse, scale, causal=bool(causal), modify=modify, POSITIVE=positive, BM=bm, BN=bn)
