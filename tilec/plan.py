@@ -32,6 +32,7 @@ class TensorMap:
     strides: tuple[Expr, ...]  # in bytes, for all axes but the innermost; any value where the size is 1
     box: tuple[int, ...]
     swizzle: int  # 0, 32, 64 or 128 bytes
+    element_type: str | None = None  # "f16", "bf16" or "f32", where the engine adds; else it sees unsigned integers
 
 
 @dataclass(frozen=True)

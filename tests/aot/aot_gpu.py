@@ -15,6 +15,7 @@ from tilec.plan import TensorMap
 from tilec.runtime import cuda, frameworks
 from tilec.runtime.arrays import ROCM
 from tilec.sim.device import Device, Region
+from tilec.sim.tensor_maps import ELEMENT_TYPES
 
 STREAM = 0x5EA
 WORDS = POINTER(c_uint64)
@@ -97,8 +98,9 @@ class Gpu(frameworks.NumPy):
 
     def _encode(self, place, type_, rank, address, sizes, strides, box, swizzle, promotion):
         assert promotion == 2
-        recipe = {0: 1, 1: 2, 2: 4, 4: 8}[type_], address, tuple(sizes[:rank]), tuple(strides[: rank - 1])
-        ctypes.memmove(place, self.device.encode_tensor_map(*recipe, tuple(box[:rank]), [0, 32, 64, 128][swizzle]), 128)
+        kind = {0: "u8", 1: "u16", 2: "u32", 4: "u64", 6: "f16", 7: "f32", 9: "bf16"}[type_]
+        recipe = ELEMENT_TYPES[kind], address, tuple(sizes[:rank]), tuple(strides[: rank - 1]), tuple(box[:rank])
+        ctypes.memmove(place, self.device.encode_tensor_map(*recipe, [0, 32, 64, 128][swizzle], kind), 128)
 
     def _zero(self, address, count):
         assert 0 <= address - self.arena.ctypes.data <= self.used - count

@@ -252,7 +252,7 @@ static inline tilec_status tilec_zero(const tilec_context *c, tilec_int address,
 }
 
 /* `terms` has a size for each axis, then a stride in bytes for each but the innermost. */
-static inline tilec_status tilec_encode(const tilec_context *c, tilec_map *map, int element_bytes, int swizzle,
+static inline tilec_status tilec_encode(const tilec_context *c, tilec_map *map, int type, int element_bytes, int swizzle,
                                         unsigned rank, tilec_int address, const tilec_int *terms,
                                         const unsigned *box) {
     static const unsigned ones[TILEC_MAP_RANK] = {1, 1, 1, 1, 1};
@@ -263,7 +263,7 @@ static inline tilec_status tilec_encode(const tilec_context *c, tilec_map *map, 
         step = (step * sizes[axis - 1] + TILEC_ALIGNMENT - 1) / TILEC_ALIGNMENT * TILEC_ALIGNMENT;
         strides[axis - 1] = step = sizes[axis] > 1 ? (uint64_t)terms[rank + axis - 1] : step;
     }
-    return TILEC_CALL(cuTensorMapEncodeTiled, map, element_bytes / 2, rank, (void *)address, sizes, strides, box, ones,
+    return TILEC_CALL(cuTensorMapEncodeTiled, map, type, rank, (void *)address, sizes, strides, box, ones,
                       0, swizzle == 128 ? 3 : swizzle / 32, TILEC_PROMOTE_128, 0);
 }
 

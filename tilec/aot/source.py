@@ -21,6 +21,7 @@ from tilec.runtime.launcher import MAX_PROGRAMS, leaves_of
 Routes = Mapping[str, Sequence[Sequence[Route]]]
 
 _CALL = "void *workspace, size_t workspace_bytes, void *stream, size_t *query"
+_MAP_TYPES = {"u8": 0, "u16": 1, "u32": 2, "u64": 4, "f16": 6, "f32": 7, "bf16": 9}  # CUtensorMapDataType
 _TOO_LARGE = 'return tilec_fail(TILEC_STATUS(BAD_SHAPE), "the sizes are too large to compute with in 64 bits");'
 
 
@@ -195,7 +196,8 @@ class _Body:
         for i, parameter in enumerate(plan.parameters):
             if isinstance(parameter, TensorMap):
                 terms = ", ".join(map(term, (*parameter.sizes, *parameter.strides)))
-                form = f"{parameter.element_bytes}, {parameter.swizzle}, {len(parameter.sizes)}"
+                kind = _MAP_TYPES[parameter.element_type or f"u{8 * parameter.element_bytes}"]
+                form = f"{kind}, {parameter.element_bytes}, {parameter.swizzle}, {len(parameter.sizes)}"
                 arrays = f"(const tilec_int[]){{{terms}}}, (const unsigned[]){{{', '.join(map(str, parameter.box))}}}"
                 encode = f"tilec_encode(c, &p{i}, {form}, {term(parameter.address)}, {arrays})"
                 body += [f"tilec_map p{i};", f"if (!status) status = {encode};"]

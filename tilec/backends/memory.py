@@ -56,7 +56,7 @@ def store(frame: KernelFrame, op: ops.Store) -> None:
 
 
 @lowers(ops.Atomic)
-def _atomic(frame: KernelFrame, op: ops.Atomic) -> None:
+def atomic(frame: KernelFrame, op: ops.Atomic) -> None:
     """Barriers extend an ordered atomic's release and acquire to all of the program's threads."""
     emit, layout, ordered = frame.emit, op.value.layout, op.order != "relaxed"
     first, values = frame.first_replica(layout), list(frame[op.value])

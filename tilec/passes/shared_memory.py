@@ -69,7 +69,8 @@ def place_shared_memory(kernel: Kernel, context: Context) -> None:
         ring.offset, top = top, top + ring.depth * field_offsets(ring)[-1]
     for store in stores if staging else ():
         store.offset, store.staging = top, staging
-        context.note("store", f"{tensor_op(store).name} goes by TMA, staged by each warp", store.location)
+        how = "is added to" if isinstance(store, Atomic) else "goes"
+        context.note("store", f"{tensor_op(store).name} {how} by TMA, staged by each warp", store.location)
     if not compact:
         launch.scratch = top + staging
         top = launch.scratch + _scratch(kernel)

@@ -18,6 +18,7 @@ from tilec.targets.target import target_named
 
 CUBIN_DRIVER = 13_000  # the oldest driver that loads what our ptxas writes
 TENSOR_MAP_BYTES = 128
+_MAP_FLOATS = {"f16": "FLOAT16", "bf16": "BFLOAT16", "f32": "FLOAT32"}
 _API_VERSION, _LEGACY_STREAM = 12_000, 1  # which form of a function to ask the driver for
 _INSTALL_DRIVER = "Install NVIDIA's driver, version 580 or newer, and check that `nvidia-smi` shows the GPU."
 
@@ -182,12 +183,13 @@ class CudaDriver:
         strides: tuple[int, ...],
         box: tuple[int, ...],
         swizzle: int,
+        element_type: str | None,
     ) -> bytes:
-        cu = self._cu
+        cu, kind = self._cu, _MAP_FLOATS[element_type] if element_type else f"UINT{8 * element_bytes}"
         with self._current():
             encoded = _call(
                 "cuTensorMapEncodeTiled",
-                getattr(cu.CUtensorMapDataType, f"CU_TENSOR_MAP_DATA_TYPE_UINT{8 * element_bytes}"),
+                getattr(cu.CUtensorMapDataType, f"CU_TENSOR_MAP_DATA_TYPE_{kind}"),
                 len(sizes),
                 address,
                 [cu.cuuint64_t(size) for size in sizes],

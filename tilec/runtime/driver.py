@@ -35,6 +35,7 @@ class Driver(Protocol):
         strides: tuple[int, ...],
         box: tuple[int, ...],
         swizzle: int,
+        element_type: str | None,
     ) -> bytes:
         """The 128 bytes of a `plan.TensorMap`."""
 

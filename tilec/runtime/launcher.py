@@ -75,7 +75,7 @@ def _map_encoder(recipe: TensorMap, driver: Driver) -> Callable[[Leaves], bytes]
             strides.append(stride if size > 1 else -(-covered // ALIGNMENT) * ALIGNMENT)
             covered = size * strides[-1]
         return driver.encode_tensor_map(
-            recipe.element_bytes, address, sizes, tuple(strides), recipe.box, recipe.swizzle
+            recipe.element_bytes, address, sizes, tuple(strides), recipe.box, recipe.swizzle, recipe.element_type
         )
 
     return lambda leaves: encode(*[leaves[leaf] for leaf in inputs])

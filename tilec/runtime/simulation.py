@@ -45,8 +45,9 @@ class Simulation:
         strides: tuple[int, ...],
         box: tuple[int, ...],
         swizzle: int,
+        element_type: str | None,
     ) -> bytes:
-        return self._device.encode_tensor_map(element_bytes, address, sizes, strides, box, swizzle)
+        return self._device.encode_tensor_map(element_bytes, address, sizes, strides, box, swizzle, element_type)
 
     def launch(
         self,

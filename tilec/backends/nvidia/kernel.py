@@ -144,5 +144,5 @@ def _compute(frame: PtxFrame, block: Block) -> None:
     frame.run(block)
     if turns:
         emit.branch(emit.apply("lt", emit.warp(), GROUP_WARPS), lambda: rings.turn(frame, ops.Turn("take")))
-    if any(isinstance(op, ops.Store) and op.staging for op in everything):
+    if any(isinstance(op, ops.Store | ops.Atomic) and op.staging for op in everything):
         stores.finish_stores(frame)

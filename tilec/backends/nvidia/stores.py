@@ -1,4 +1,4 @@
-"""Lowers staged stores. Each warp sends its own rectangles through its own buffers, so no warp waits for another."""
+"""Lowers staged stores and adds. Each warp sends its own rectangles through its own buffers, and waits for no other."""
 
 from __future__ import annotations
 
@@ -11,16 +11,28 @@ from tilec.backends.nvidia.emitter import Address
 from tilec.backends.nvidia.frame import PtxFrame, lowers_to_ptx
 from tilec.backends.nvidia.tensor_maps import Boxes
 from tilec.backends.shared_tiles import Coordinates, SharedTile, all_of
-from tilec.ir.ops import Store
+from tilec.ir.ops import Atomic, Store
 from tilec.layouts.layout import Layout
 from tilec.passes.staging import CHUNK_BYTES, chunk_type
 
 
 @lowers_to_ptx(Store)
 def _store(frame: PtxFrame, op: Store) -> None:
-    if not op.staging:
+    if op.staging:
+        _send(frame, op, "cp.async.bulk.tensor.{}d.global.shared::cta.bulk_group")
+    else:
         memory.store(frame, op)
-        return
+
+
+@lowers_to_ptx(Atomic)
+def _atomic(frame: PtxFrame, op: Atomic) -> None:
+    if op.staging:
+        _send(frame, op, "cp.reduce.async.bulk.tensor.{}d.global.shared::cta.add.bulk_group")
+    else:
+        memory.atomic(frame, op)
+
+
+def _send(frame: PtxFrame, op: Store | Atomic, opcode: str) -> None:
     emit, layout, type_ = frame.emit, layout_of(op.value), chunk_type(op)
     assert type_ is not None
     lanes, warps = (
@@ -49,9 +61,7 @@ def _store(frame: PtxFrame, op: Store) -> None:
         emit.warp_barrier()
         place = [emit.apply("add", frame.origin(warps, axis), corner[axis]) for axis in range(2)]
         box = boxes.at(place[1 - type_.inner], place[type_.inner])
-        emit.effect(
-            f"cp.async.bulk.tensor.{boxes.rank}d.global.shared::cta.bulk_group", box, Address(buffer), when=sends
-        )
+        emit.effect(opcode.format(boxes.rank), box, Address(buffer), when=sends)
         emit.effect("cp.async.bulk.commit_group", when=leader)
 
 

@@ -13,7 +13,7 @@ from tilec.backends.nvidia.emitter import Address
 from tilec.backends.nvidia.frame import PtxFrame
 from tilec.dtypes import i32, i64
 from tilec.ir.host import host_expression
-from tilec.ir.ops import Access
+from tilec.ir.ops import Access, Atomic
 from tilec.ir.types import SharedType
 from tilec.passes.places import MAP_RANK, MAP_SIZE, tensor_op, tensor_type
 from tilec.plan import Expr, TensorMap
@@ -78,7 +78,8 @@ class Boxes:
                 box = 1 if run is None else self.type.width // itemsize if run == self.type.inner else self.rows
                 dimensions.append((size, stride, box))
         sizes, strides, box_shape = zip(*dimensions)
-        return TensorMap(itemsize, address, sizes, strides[1:], box_shape, self.type.width)
+        adds = self.type.dtype.name if isinstance(self.access, Atomic) and self.type.dtype.is_float else None
+        return TensorMap(itemsize, address, sizes, strides[1:], box_shape, self.type.width, adds)
 
     def at(self, row: Reg | int, column: Reg | int) -> Address:
         """The box that starts at these coordinates of the place."""

@@ -63,6 +63,8 @@ class Atomic(Access):
     value: Value
     expected: Value | None = None
     order: str = "relaxed"
+    staging: int = 0  # as for a store: the copy engine can add what nothing reads back
+    offset: int = 0
 
     def result_types(self) -> Sequence[Type]:
         return [TileType(self.shape, self.tensor.dtype)]
