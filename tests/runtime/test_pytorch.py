@@ -119,6 +119,14 @@ def test_gradients_agree_with_pytorchs(device, how):
         torch.testing.assert_close(found, expected, rtol=1e-3, atol=1e-3)
 
 
+@pytest.mark.parametrize("rows", [(5,), (2, 5)])
+def test_a_weights_gradient_has_the_weights_layout(device, rows):
+    x, w = (torch.randn(shape, device=device, requires_grad=True) for shape in ((*rows, 8), (6, 8)))
+    found, expected = (torch.autograd.grad(f(x, w.T).square().sum(), (x, w)) for f in (ops.matmul, torch.matmul))
+    torch.testing.assert_close(found, expected, rtol=1e-4, atol=1e-4)
+    assert found[1].is_contiguous()
+
+
 def test_a_gradient_that_is_missing_is_an_error(device):
     q = torch.randn(1, 1, 8, 16, device=device, dtype=torch.float16, requires_grad=True)
     x, table = (torch.randn(4, width, device=device, requires_grad=True) for width in (8, 4))

@@ -10,7 +10,7 @@ import torch
 from tilec.errors import ArgumentError
 from tilec.language.tokens import OWNERS
 from tilec.ops.calling import FUNCTIONS
-from tilec.ops.gradients import GRADIENTS, KEPT_RESULT
+from tilec.ops.gradients import RULES
 from tilec.ops.shapes import RESULTS
 from tilec.runtime.custom_ops import Parts, label_of, recipe_of
 
@@ -70,24 +70,25 @@ def _remember(context: Any, recipe: tuple, reads: Any, results: Any) -> None:
     name, arguments = context.recipe = recipe
     context.count = len(reads)
     context.set_materialize_grads(False)
-    if name in GRADIENTS:
-        index, replaced = KEPT_RESULT.get(name, (len(results), ()))
-        kept = results[index] if index < len(results) else None
-        dropped = [part[1] for key, part in arguments if key in replaced and kept is not None]
-        context.save_for_backward(kept, *(None if i in dropped else tensor for i, tensor in enumerate(reads)))
+    if rule := RULES.get(name):
+        kept = [result if i in rule.kept else None for i, result in enumerate(results)]
+        replaced = rule.replaced if any(result is not None for result in kept) else ()
+        dropped = [part[1] for key, part in arguments if key in replaced]
+        context.save_for_backward(*kept, *(None if i in dropped else tensor for i, tensor in enumerate(reads)))
 
 
 def _differentiate(context: Any, grads: Any, needed: Any) -> list[Any]:
     name, arguments = context.recipe
     hint = "Call it under `torch.no_grad()`, or detach its arguments."
-    if name not in GRADIENTS:
+    if name not in RULES:
         raise ArgumentError(f"`ops.{name}` has no backward kernel, so no gradient can pass through it. {hint}")
     found: list[Any] = [None] * context.count
     if all(grad is None for grad in grads):
         return found
-    kept, *reads = context.saved_tensors
+    saved = context.saved_tensors
+    kept, reads = saved[: len(grads)], saved[len(grads) :]
     places = {key: part[1] for key, part in arguments if part[0] == "read" and needed[part[1]]}
-    gradients = GRADIENTS[name](grads, kept, places.keys(), **Parts(reads).named(arguments))
+    gradients = RULES[name].gradients(grads, kept, places.keys(), **Parts(reads).named(arguments))
     for key, place in places.items():
         if key not in gradients:
             raise ArgumentError(f"`ops.{name}` has no gradient for `{key}`, which requires one: detach it")
