@@ -6,7 +6,7 @@ from ml_dtypes import bfloat16
 from support import assert_close, assert_same, normal, poisoned, small_ints, wide
 
 from tilec import ops, tile
-from tilec.ops.weight_only import _TILES, Plan, choose_plan, weight_only
+from tilec.ops.weight_only import TILES, Plan, choose_plan, weight_only
 from tilec.tile import InOut, i32
 
 
@@ -41,7 +41,7 @@ def test_every_way_of_sharing_is_exact(device, rng, m, n, k, rows, shares):
 
 
 @pytest.mark.parametrize(
-    "sizes", [pytest.param(sizes, marks=[pytest.mark.long] * (sizes != (16, 128, 512))) for sizes in _TILES], ids=str
+    "sizes", [pytest.param(sizes, marks=[pytest.mark.long] * (sizes != (16, 128, 512))) for sizes in TILES], ids=str
 )
 def test_every_tile_is_exact(device, rng, sizes):
     rows, columns, width = sizes

@@ -24,7 +24,7 @@ STEP = 128  # columns; the width of a prepacked unit
 _PROCESSORS = 132  # an H100's, for stand-ins
 _COUNTERS = 1024  # a multiple of this is kept, so that all shapes share one buffer
 # Tiles of (tokens, channels, columns in a step), with their microseconds for 128 columns. Fitted on 4 bits.
-_TILES = {
+TILES = {
     **{(rows, 128, width): time for rows in (8, 16) for width, time in ((128, 0.44), (256, 0.37), (512, 0.33))},
     **{(rows, 256, 256): 0.63 for rows in (8, 16)},
     (32, 128, 128): 0.47,
@@ -40,7 +40,7 @@ _CROWDING = 1.06  # at its power limit, a fuller chip runs slower
 
 
 @tile.func
-def _product(x, values, scales, zeros, m, n, first, last, group, group_rows, width):
+def decoded_product(x, values, scales, zeros, m, n, first, last, group, group_rows, width):
     """The sum over some steps of K. All lanes of a step are live, since what lies past K reads as zero."""
     # f16 cannot hold the values or the scales of a type with a wide range, only their products.
     too_wide = values.dtype.max > (f16.max if group is None else WIDE_RANGE)
@@ -63,7 +63,7 @@ def _finish(y, m, n, acc, overall, bias):
 
 
 @tile.func
-def _check_groups(values, scales, group, group_rows):
+def check_groups(values, scales, group, group_rows):
     rows, columns = values.shape
     groups = 1 if group is None else tile.cdiv(columns, group)
     tile.require(scales.shape[0] == tile.cdiv(rows, group_rows), scales.shape[1] == groups)
@@ -85,9 +85,9 @@ def whole_tiles(
     BN,
     BK,
 ):
-    _check_groups(values, scales, GROUP, GROUP_ROWS)
+    check_groups(values, scales, GROUP, GROUP_ROWS)
     for m, n in tile.grid(tile.tiles(M, BM), tile.tiles(N, BN)):
-        acc = _product(x, values, scales, zeros, m, n, 0, tile.cdiv(K, BK), GROUP, GROUP_ROWS, BK)
+        acc = decoded_product(x, values, scales, zeros, m, n, 0, tile.cdiv(K, BK), GROUP, GROUP_ROWS, BK)
         _finish(y, m, n, acc, overall, bias)
 
 
@@ -115,7 +115,7 @@ def shared_tiles(
     A program leaves its part of a shared tile in slot 2p, or 2p + 1 if it began in an earlier tile. The last to arrive
     adds the parts in the order of K, so the result does not depend on who that is.
     """
-    _check_groups(values, scales, GROUP, GROUP_ROWS)
+    check_groups(values, scales, GROUP, GROUP_ROWS)
     steps, down, across = tile.cdiv(K, BK), tile.cdiv(M, BM), tile.cdiv(N, BN)
     tile.require(share > 0, steps > 0, down > 0, steps * down * across + share < 2**30)
     steps, down, total = steps.to(i32), down.to(i32), (steps * down * across).to(i32)
@@ -128,7 +128,7 @@ def shared_tiles(
             row, column = number.to(i32) % down, number.to(i32) // down
             m, n = tile.span(row.to(tile.i64) * BM, M, BM), tile.span(column.to(tile.i64) * BN, N, BN)
             first, last = max(begin - start, 0), min(end - start, steps)
-            acc = _product(x, values, scales, zeros, m, n, first, last, GROUP, GROUP_ROWS, BK)
+            acc = decoded_product(x, values, scales, zeros, m, n, first, last, GROUP, GROUP_ROWS, BK)
             done = last - first == steps
             if not done:
                 opener, closer = start // share, (start + steps - 1) // share
@@ -206,7 +206,7 @@ def choose_plan(m: int, n: int, k: int, bits: int, processors: int, widest: int 
     def time(plan: Plan) -> float:
         rows, columns, share, width = plan
         down, steps = _cdiv(m, rows), _cdiv(k, width)
-        tiles, work = down * _cdiv(n, columns), _TILES[rows, columns, width] * width / STEP
+        tiles, work = down * _cdiv(n, columns), TILES[rows, columns, width] * width / STEP
         fetch = columns * width * (bits + 0.125) / 8 / _MEMORY_RATE / down
 
         def wave(programs: int, length: int) -> float:
@@ -222,7 +222,7 @@ def choose_plan(m: int, n: int, k: int, bits: int, processors: int, widest: int 
 
     fitting = min(next((rows for rows in (8, 16, 32, 64, 128) if rows >= m), 256), tallest)
     plans = []
-    for rows, columns, width in _TILES:
+    for rows, columns, width in TILES:
         if min(fitting, 16) <= rows <= fitting and width <= widest:
             tiles, steps = _cdiv(m, rows) * _cdiv(n, columns), _cdiv(k, width)
             even = [steps // parts for parts in range(2, processors // tiles + 1) if steps % parts == 0]
@@ -231,7 +231,7 @@ def choose_plan(m: int, n: int, k: int, bits: int, processors: int, widest: int 
     return min(plans, key=time)
 
 
-def _limits(x: Array, w: Quantized) -> tuple[int, int]:
+def tile_limits(x: Array, w: Quantized) -> tuple[int, int]:
     """The widest step and the tallest tile. Wide steps need prepacked values, and few enough scales for registers."""
     if not target_of(x).copy_engine:
         return STEP, 64
@@ -268,7 +268,7 @@ def quantized_matmul(x: Any, w: Quantized, *, bias: Any = None, out: Any = None)
     out = allocate(x, shape, array.dtype) if out is None else out
     y = _as_rows("out", out, checked("out", out, shape, FLOATS), written=True)
     sizes = typical(prod(shape[:-1]), rows, columns)
-    plan = choose_plan(*sizes, w.dtype.bits, _processors(array), *_limits(array, w))
+    plan = choose_plan(*sizes, w.dtype.bits, _processors(array), *tile_limits(array, w))
     constants = {"GROUP": w.group_size, "GROUP_ROWS": w.group_rows, "HADAMARD": w.hadamard, "PLAN": tuple(plan)}
     weight_only(_as_rows("x", x, array), w.values, w.scales, w.zeros, w.overall, w.order, bias, y, **constants)
     return out
