@@ -14,6 +14,8 @@ from tilec.ir import ops
 from tilec.ir.core import Block, Value
 from tilec.ir.types import PendingType, TileType
 
+_FEW_ITEMS = 64  # for which a `Seek` has shorter code
+
 
 def counted(emit: Emitter, count: Reg, body: Callable[[Reg], None]) -> None:
     """Runs `body(trip)` for trips 0 to `count` - 1."""
@@ -91,6 +93,35 @@ def _while(frame: KernelFrame, op: ops.While) -> None:
 
     frame.emit.repeat(frame.scalar(op.condition), body)
     _bind(frame, op.results, variables)
+
+
+@lowers(ops.Seek)
+def _seek(frame: KernelFrame, op: ops.Seek) -> None:
+    """Each lane measures a run of items, and a scan tells it where its run begins."""
+    emit, count, position = frame.emit, frame.scalar(op.count), frame.scalar(op.position)
+    results = [emit.variable(result.dtype) for result in op.results]
+
+    def among(items: int) -> None:
+        each, zero = -(-items // emit.lanes), emit.constant(0, position.dtype)
+        first, ends = emit.apply("mul", emit.lane(), each), [zero]
+        for item in (emit.apply("add", first, i) for i in range(each)):
+            (length,) = frame.call(op.body, [emit.apply("min", item, op.most - 1) if op.most % emit.lanes else item])
+            ends.append(emit.apply("add", ends[-1], emit.apply("select", emit.apply("lt", item, count), length, zero)))
+        before, total = zero, ends[-1]
+        for mask in (1 << bit for bit in range(emit.lanes.bit_length() - 1)):
+            other, later = emit.shuffle_xor(total, mask), emit.apply("ne", emit.apply("and", emit.lane(), mask), 0)
+            before = emit.apply("add", before, emit.apply("select", later, other, zero))
+            total = emit.apply("add", total, other)
+        passed, reached = emit.constant(0, i32), zero
+        for i, end in enumerate((emit.apply("add", before, end) for end in ends[1:]), 1):
+            within = emit.apply("le", end, position)
+            passed = emit.apply("select", within, emit.apply("add", first, i), passed)
+            reached = emit.apply("select", within, end, reached)
+        emit.assign(results, [emit.warp_max(emit.apply("min", passed, count)), emit.warp_max(reached)])
+
+    few = min(_FEW_ITEMS, op.most)
+    emit.branch(emit.apply("le", count, few), lambda: among(few), lambda: among(op.most))
+    _bind(frame, op.results, [[result] for result in results])
 
 
 @lowers(ops.If)

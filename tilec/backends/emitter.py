@@ -101,6 +101,12 @@ class Emitter(ABC):
     @abstractmethod
     def shuffle_xor(self, value: Reg, mask: int) -> Reg: ...
 
+    def warp_max(self, value: Reg) -> Reg:
+        """The greatest of the lanes' integers. A vendor also shows its assembler that the result is uniform."""
+        for bit in range(self.lanes.bit_length() - 1):
+            value = self.apply("max", value, self.shuffle_xor(value, 1 << bit))
+        return value
+
     @abstractmethod
     def barrier(self) -> None:
         """Waits for all the warps that compute, and orders their memory accesses."""

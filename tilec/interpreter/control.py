@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from math import prod
 
@@ -12,7 +13,9 @@ from tilec.dtypes import f32, f64
 from tilec.errors import ArgumentError, CheckError
 from tilec.interpreter.steps import Machine, Pause, Step, array_reader, fault, held, prepare, prepare_block
 from tilec.ir.core import Op
-from tilec.ir.ops import Check, Dim, For, Grid, If, Launch, Print, Processors, Require, Scalar, Tensor, While
+from tilec.ir.ops import Check, Dim, For, Grid, If, Launch, Print, Processors, Require, Scalar, Seek, Tensor, While
+from tilec.ir.rewriting import free_values
+from tilec.ir.types import TileType
 
 MOST_PERSISTENT_CLUSTERS = 3
 
@@ -116,6 +119,23 @@ def _while(op: While, machine: Machine) -> Step:
             yield from body(carried)
             condition, *carried = (values[value] for value in op.body.yields)
         values.update(zip(op.results, carried))
+
+    return step
+
+
+@prepare.register
+def _seek(op: Seek, machine: Machine) -> Step:
+    values, body = machine.values, prepare_block(op.body, machine)
+    scalars = [op.count, *(value for value in free_values(op.body) if isinstance(value.type, TileType))]
+    measured: dict[tuple, list[int]] = {}  # most programs seek among the same items
+
+    def step() -> Iterator[Pause]:
+        ends = measured.setdefault(tuple(values[scalar] for scalar in scalars), [0])
+        for item in range(len(ends) - 1, values[op.count]):
+            yield from body((item,))
+            ends.append(ends[-1] + values[op.body.yields[0]])
+        passed = max(bisect_right(ends, values[op.position]) - 1, 0)
+        values.update(zip(op.results, (passed, ends[passed])))
 
     return step
 

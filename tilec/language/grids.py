@@ -5,19 +5,24 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from tilec.ir.ops import While
-from tilec.language.mathematics import maximum, where
+from tilec.dtypes import DType, i32, i64, u32, u64
+from tilec.ir.ops import Seek, While
+from tilec.ir.types import TileType
+from tilec.language.mathematics import clip, maximum, minimum, where
 from tilec.language.spans import Index, Series, Tiles, index_value, new_span, run_time_range, tiles
 from tilec.language.tensors import Tensor
 from tilec.language.tracing import current, fail
-from tilec.language.values import Span, Tile, Traced, as_index, describe
+from tilec.language.values import Span, Tile, Traced, as_index, as_tile, describe
+
+_GROUP = 256  # segments whose tiles a warp counts at once
 
 
 @dataclass(eq=False, repr=False)
 class Segments(Traced):
-    """A ragged grid axis. Each segment has a run of slots, one for each of its tiles and at most one spare.
+    """A ragged grid axis, with a slot for each tile. Only the end of a group of segments has spare slots.
 
-    Segment b's first slot is `(offsets[b] - offsets[0]) // size + b`, which needs no sum over the segments before it.
+    The group that starts at segment b has the first slot `(offsets[b] - offsets[0]) // size + b`, which needs no sum
+    over the segments before it.
     """
 
     offsets: Tensor
@@ -26,29 +31,54 @@ class Segments(Traced):
     def __repr__(self) -> str:
         return "a `tile.segments`"
 
+    @property
+    def _count(self) -> Tile:
+        return as_index(self.offsets.shape[0] - 1, "a count")
+
+    @property
+    def _dtype(self) -> DType:
+        """Wide enough to count the tiles."""
+        return i32 if self.offsets.dtype.bits <= 32 and self.size >= 4 else i64
+
     def _offset(self, segment: Index) -> Tile:
         return as_index(self.offsets.at[segment].load(), "an offset")
 
-    def _first_slot(self, segment: Index) -> Tile:
-        return (self._offset(segment) - self._offset(0)) // self.size + segment
+    def _first_slot(self, group: Tile) -> Tile:
+        return (self._offset(group * _GROUP) - self._offset(0)) // self.size + group * _GROUP
+
+    def _seek(self, group: Tile, slot: Tile | None) -> tuple[Tile, Tile]:
+        """How many of a group's segments end by one of its slots (by default, all), and how many tiles they have."""
+        trace, first, dtype = current(), group * _GROUP, self._dtype
+        unsigned = u32 if dtype is i32 else u64
+        with trace.block([TileType((), i32)]) as measure:
+            start, stop = (self._offset(first + Tile(measure.args[0]) + end) for end in (0, 1))
+            tiles = (stop.to(unsigned) - start.to(unsigned) - 1) // self.size + 1
+            measure.yields = [where(start < stop, minimum(tiles, dtype.max), 0).to(dtype).value]
+        count = clip(self._count - first, 0, _GROUP).to(i32)
+        position = (as_tile(dtype.max) if slot is None else slot).to(dtype)
+        passed, tiles = trace.add(Seek(count.value, position.value, _GROUP, measure)).results
+        return Tile(passed).to(i64), Tile(tiles).to(i64)
 
     def slots(self) -> Tile:
-        return self._first_slot(self.offsets.shape[0] - 1)
+        last = maximum(self._count - 1, 0) // _GROUP
+        return self._first_slot(last) + self._seek(last, None)[1]
 
     def locate(self, slot: Tile) -> tuple[tuple[Tile, Span], Tile]:
         """The segment and span of a slot, and whether the slot is used."""
-        trace, zero = current(), as_index(0, "a segment")
-        count = as_index(self.offsets.shape[0] - 1, "a count")
-        with trace.block([zero.value.type] * 2) as search:
-            low, high = map(Tile, search.args)
+        trace, zero, groups = current(), as_index(0, "a group").value, (self._count + (_GROUP - 1)) // _GROUP
+        with trace.block([zero.type] * 3) as search:
+            low, high, first = map(Tile, search.args)
             middle = (low + high) // 2
-            below = self._first_slot(middle) <= slot
-            low, high = where(below, middle, low), where(below, high, middle)
-            search.yields = [(high - low > 1).value, low.value, high.value]
-        segment = Tile(trace.add(While((count > 1).value, (zero.value, count.value), search)).results[0])
-        start = self._offset(segment) + (slot - self._first_slot(segment)) * self.size
-        stop = self._offset(segment + 1)
-        return (segment, new_span(start, stop, self.size)), start < stop
+            below = (found := self._first_slot(middle)) <= slot
+            low, high, first = where(below, middle, low), where(below, high, middle), where(below, found, first)
+            search.yields = [(high - low > 1).value, low.value, high.value, first.value]
+        group, _, first = map(Tile, trace.add(While((groups > 1).value, (zero, groups.value, zero), search)).results)
+        group = clip(group, 0, groups)  # which tells later passes its range
+        passed, tiles = self._seek(group, slot - first)
+        segment = group * _GROUP + passed
+        number = maximum((slot - first - tiles).to(self._dtype), 0).to(i64)
+        start, stop = self._offset(segment) + number * self.size, self._offset(segment + 1)
+        return (segment, new_span(start, stop, self.size)), (passed < _GROUP) & (start < stop)
 
 
 def segments(offsets: Any, size: int) -> Segments:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from tilec.ir.core import Block, Op, Value
 from tilec.ir.ops import For, If, While
@@ -41,8 +41,8 @@ def carried(op: Op) -> list[list[Value]]:
     return []
 
 
-def spread(block: Block, sources: Iterable[Value]) -> set[Value]:
-    """The sources, and every value that they can change."""
+def spread(block: Block, sources: Iterable[Value], steady: Container[Value] = ()) -> set[Value]:
+    """The sources, and every value that they can change, other than through the `steady` ones."""
     reaches: dict[Value, list[Value]] = defaultdict(list)
     for op in block.walk():
         if not deciders(op):
@@ -55,7 +55,7 @@ def spread(block: Block, sources: Iterable[Value]) -> set[Value]:
                 reaches[value] += [result] if isinstance(op, If) else [result, others[0]]
     found, work = set(), list(sources)
     while work:
-        if (value := work.pop()) not in found:
+        if (value := work.pop()) not in found and value not in steady:
             found.add(value)
             work += reaches[value]
     return found

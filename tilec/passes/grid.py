@@ -11,8 +11,24 @@ from tilec.errors import CompileError
 from tilec.ir.builder import Builder
 from tilec.ir.core import Block, Effect, Kernel, Op, Value
 from tilec.ir.host import host_expression
-from tilec.ir.ops import Access, Check, Copy, Dot, For, Grid, If, Launch, Load, Print, Processors, PutEnter, Ring, Store
-from tilec.ir.rewriting import inputs, rewrite, substitute
+from tilec.ir.ops import (
+    Access,
+    Check,
+    Copy,
+    Dot,
+    For,
+    Grid,
+    If,
+    Launch,
+    Load,
+    Print,
+    Processors,
+    PutEnter,
+    Ring,
+    Seek,
+    Store,
+)
+from tilec.ir.rewriting import free_values, inputs, rewrite, substitute
 from tilec.ir.types import TileType
 from tilec.passes.chiplets import by_chiplet
 from tilec.passes.context import Context
@@ -32,6 +48,7 @@ class _Mapping:
 
     column: int
     order: str = "rows"  # or "bands", or "longest"
+    band: int = _BAND
     falling: bool = False
     persistent: bool = False
     cluster: int = 1
@@ -100,13 +117,17 @@ def _choose_order(grid: Grid, reach: list[set[Value]], fetches: Callable[[Block]
                 loaded = [op.result for op in grid.body.walk() if isinstance(op, Load)]
                 known = spread(grid.body, loaded).isdisjoint(loop.count for loop in loops)
                 return _Mapping(axis, "longest", falling=slope > 0, persistent=known)
-    even = not any(loop.count in values for loop in loops for values in reach)
-    # Bands pay when a tile that changes with the column is the same in the next row.
+    # Bands pay when a tile that changes with the column is the same in the next row, whose segment seldom differs.
+    seeks = [op for op in grid.body.ops if isinstance(op, Seek) and last > 0 and op.position in reach[last - 1]]
+    steady = {value for seek in seeks for value in (seek.results[0], *free_values(seek.body))}
+    by_row = spread(grid.body, grid.body.args[last - 1 : last], steady)
     shared = last > 0 and any(
-        not reach[last].isdisjoint(inputs(copy)) and reach[last - 1].isdisjoint(inputs(copy))
-        for copy in fetches(grid.body)
+        not reach[last].isdisjoint(inputs(copy)) and by_row.isdisjoint(inputs(copy)) for copy in fetches(grid.body)
     )
-    return _Mapping(last, "bands" if shared else "rows", persistent=even)
+    # Programs that share tiles come in long runs, so loops that are even within a run deal out evenly.
+    even = not any(loop.count in values for loop in loops for values in (reach[-2:] if shared else reach))
+    # Rows of two segments cannot pair up, and a band should hold as many blocks as one whose rows do.
+    return _Mapping(last, "bands" if shared else "rows", _BAND * (2 if seeks else 1), persistent=even)
 
 
 def _slope(value: Value, index: Value, varying: set[Value], depth: int = 32) -> int:
@@ -257,7 +278,7 @@ def _coordinates(build: Builder, mapping: _Mapping, counts: list[Value], number:
 
 def _band(build: Builder, mapping: _Mapping, columns: Value, dtype: DType) -> Value:
     if mapping.order == "bands":
-        return build.constant(_BAND, dtype)
+        return build.constant(mapping.band, dtype)
     processors = build.convert(build(Processors()), dtype)
     return build.apply("add", _divide(build, build.apply("mul", processors, _WAVES), columns), 1)
 
@@ -265,7 +286,7 @@ def _band(build: Builder, mapping: _Mapping, columns: Value, dtype: DType) -> Va
 def _describe(mapping: _Mapping) -> str:
     order = {
         "rows": "in the grid's order",
-        "bands": f"in bands of {_BAND} rows, which share tiles in L2",
+        "bands": f"in bands of {mapping.band} rows, which share tiles in L2",
         "longest": f"longest first along axis {mapping.column}",
     }[mapping.order]
     blocks = "persistent blocks take programs" if mapping.persistent else "one block for each program,"

@@ -47,8 +47,6 @@ def _suits_engine(store: Store | Atomic, facts: Facts) -> bool:
         return False
     if store.lives[1 - inner] and len(store.starts) == places.MAP_RANK:
         return False
-    if any(run is not None and facts.range(start)[0] < 0 for start, run in zip(store.starts, store.runs)):
-        return False
     return all(layout.shape[run] == store.shape[run] or places.reaches_end(store, run, facts) for run in range(2))
 
 

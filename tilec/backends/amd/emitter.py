@@ -108,6 +108,9 @@ class AmdEmitter(AmdMemory):
             return self._by_words(value, "amdgcn.ds.swizzle", [], [f"i32 {mask << 10 | 31}"])
         return self.shuffle(value, self.apply("xor", self.lane(), mask))
 
+    def warp_max(self, value: Reg) -> Reg:
+        return self.scalar(super().warp_max(value))
+
     def parameter(self, dtype: DType) -> Reg:
         """Declares the next parameter, of `dtype.bytes` bytes. Its value can be used in every scope."""
         name = self.fresh()

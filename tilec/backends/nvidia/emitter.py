@@ -124,6 +124,11 @@ class PtxEmitter(PtxMemory):
     def shuffle_xor(self, value: Reg, mask: int) -> Reg:
         return self._shuffle("bfly", value, mask) if mask else self.current(value)
 
+    def warp_max(self, value: Reg) -> Reg:
+        if value.dtype is i32:
+            return self.pure("redux.sync.max.s32", i32, self.in_register(value), _ALL_LANES)
+        return self._shuffle("idx", super().warp_max(value), 0)
+
     def barrier(self) -> None:
         self.effect("bar.sync", _COMPUTE_BARRIER, self.warps * self.lanes)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Callable
 
 from tilec.backends import memory
 from tilec.backends.emitter import Reg
@@ -11,6 +12,7 @@ from tilec.backends.nvidia.emitter import Address
 from tilec.backends.nvidia.frame import PtxFrame, lowers_to_ptx
 from tilec.backends.nvidia.tensor_maps import Boxes
 from tilec.backends.shared_tiles import Coordinates, SharedTile, all_of
+from tilec.ir.core import Value
 from tilec.ir.ops import Atomic, Store
 from tilec.layouts.layout import Layout
 from tilec.passes.staging import CHUNK_BYTES, chunk_type
@@ -18,18 +20,26 @@ from tilec.passes.staging import CHUNK_BYTES, chunk_type
 
 @lowers_to_ptx(Store)
 def _store(frame: PtxFrame, op: Store) -> None:
-    if op.staging:
-        _send(frame, op, "cp.async.bulk.tensor.{}d.global.shared::cta.bulk_group")
-    else:
-        memory.store(frame, op)
+    _write(frame, op, "cp.async.bulk.tensor.{}d.global.shared::cta.bulk_group", lambda: memory.store(frame, op))
 
 
 @lowers_to_ptx(Atomic)
 def _atomic(frame: PtxFrame, op: Atomic) -> None:
-    if op.staging:
-        _send(frame, op, "cp.reduce.async.bulk.tensor.{}d.global.shared::cta.add.bulk_group")
-    else:
-        memory.atomic(frame, op)
+    _write(
+        frame, op, "cp.reduce.async.bulk.tensor.{}d.global.shared::cta.add.bulk_group", lambda: memory.atomic(frame, op)
+    )
+
+
+def _write(frame: PtxFrame, op: Store | Atomic, opcode: str, by_lanes: Callable[[], None]) -> None:
+    """The engine faults on a negative coordinate, so lanes write a tile that starts before its tensor."""
+    if not op.staging:
+        return by_lanes()
+    running = [start for start, run in zip(op.starts, op.runs) if run is not None]
+    frame.emit.branch(all_of(frame.emit, _not_negative(frame, running)), lambda: _send(frame, op, opcode), by_lanes)
+
+
+def _not_negative(frame: PtxFrame, starts: list[Value]) -> list[Reg]:
+    return [frame.emit.apply("ge", frame.scalar(start), 0) for start in starts if frame.facts.range(start)[0] < 0]
 
 
 def _send(frame: PtxFrame, op: Store | Atomic, opcode: str) -> None:
@@ -45,11 +55,8 @@ def _send(frame: PtxFrame, op: Store | Atomic, opcode: str) -> None:
 
     own, boxes = op.staging // frame.consumers, Boxes(frame, op, type_, type_.rows)
     buffers = emit.apply("add", frame.shared(op.offset), emit.apply("mul", emit.block_warp(), own))
-    unproved = [start for start in op.starts if frame.facts.range(start)[0] < 0]  # the engine faults on those
-    leader = emit.elect()
-    sends = all_of(
-        emit, [leader, frame.first_replica(warps), *(emit.apply("ge", frame.scalar(s), 0) for s in unproved)]
-    )
+    leader, fixed = emit.elect(), [start for start, run in zip(op.starts, op.runs) if run is None]
+    sends = all_of(emit, [leader, frame.first_replica(warps), *_not_negative(frame, fixed)])
     count = own // CHUNK_BYTES
     for index, (corner, elements) in enumerate(chunks.items()):
         buffer = emit.apply("add", buffers, index % count * CHUNK_BYTES)

@@ -1,7 +1,7 @@
 """Every op of the IR."""
 
 from tilec.ir.ops.arguments import Dim, Processors, Require, Scalar, Tensor
-from tilec.ir.ops.control import Check, For, Grid, Hold, If, Launch, Print, While
+from tilec.ir.ops.control import Check, For, Grid, Hold, If, Launch, Print, Seek, While
 from tilec.ir.ops.decoding import Decode
 from tilec.ir.ops.elementwise import Bitcast, Constant, Convert, Elementwise, Live
 from tilec.ir.ops.memory import Access, Atomic, Barrier, Load, Store
@@ -69,6 +69,7 @@ __all__ = [
     "Scalar",
     "ScaledDot",
     "Scan",
+    "Seek",
     "Slice",
     "Stage",
     "Store",

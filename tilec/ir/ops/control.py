@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from tilec.dtypes import i32
 from tilec.ir.core import Block, Effect, Op, Value, op
-from tilec.ir.types import Type
+from tilec.ir.types import TileType, Type
 
 
 @op(Effect.ORDERED)
@@ -58,6 +59,23 @@ class While(Op):
 def carried(loop: For | While) -> tuple[list[Value], list[Value]]:
     """The arguments and the yields of a loop's body that match its results."""
     return (loop.body.args[1:], loop.body.yields) if isinstance(loop, For) else (loop.body.args, loop.body.yields[1:])
+
+
+@op()
+class Seek(Op):
+    """Lays `count` items end to end, and gives how many end at or before `position`, then where the last of them ends.
+
+    `body(item)` yields an item's length, which is not negative. It has no branches, touches only inputs, and may run
+    for any item below `most`, which bounds `count`. So a warp can measure all the items at once.
+    """
+
+    count: Value
+    position: Value
+    most: int
+    body: Block
+
+    def result_types(self) -> Sequence[Type]:
+        return [TileType((), i32), self.position.type]
 
 
 @op()

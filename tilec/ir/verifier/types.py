@@ -119,6 +119,14 @@ def _while(op: ops.While) -> None:
 
 
 @_check.register
+def _seek(op: ops.Seek) -> None:
+    _typed([op.count], [LIVE], "the count")
+    _index(op.position, "the position")
+    _block(op.body, [LIVE], [op.position.type])
+    expect(not any(inner.blocks for inner in op.body.ops), "its body has no branches")
+
+
+@_check.register
 def _if(op: ops.If) -> None:
     _typed([op.condition], [CONDITION], "the condition")
     for block in op.blocks:

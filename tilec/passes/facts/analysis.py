@@ -316,6 +316,8 @@ class Facts:
                 return Known(1, 2**20)
             case ops.Iota(size=size):
                 return Known(0, size - 1)
+            case ops.Seek(most=most):
+                return Known(0, most if value is op.results[0] else int(value.dtype.max))
             case ops.Live(start=start, stop=stop, size=size):
                 low, high = self._prover.range(self.form(stop) - self.form(start))
                 low, high = max(low, of(stop).low - of(start).high), min(high, of(stop).high - of(start).low)
@@ -352,6 +354,8 @@ class Facts:
         match self._owner(argument):
             case ops.Launch(body=body, cluster=cluster):
                 return Known(1, 2**31 - 1) if body.args[1] is argument else Known(0, cluster - 1)
+            case ops.Seek(most=most):
+                return Known(0, most - 1)
         return intervals.anything(argument.dtype)
 
     def _loop(self, argument: Value) -> ops.For | ops.While | None:
