@@ -1,7 +1,6 @@
 """Builds libraries, and uses them from C and Python against a stand-in for the driver."""
 
 import ctypes.util
-import importlib.util
 import json
 import os
 import shutil
@@ -10,6 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from private_ray import run_privately
 
 from tilec import tile
 
@@ -263,13 +263,7 @@ def test_the_examples_program_on_a_gpu(gpu, tmp_path):
 
 
 @pytest.mark.long
-@pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs `pip install 'tilec[ray]'`")
 def test_ray_gives_the_same_bytes_though_a_worker_is_killed(library, tmp_path):
-    needs("unshare", "ip")
-    # A network with only loopback, and a process table that ends with the script.
-    private = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
-    if subprocess.run([*private, "true"], capture_output=True).returncode:
-        pytest.skip("needs user namespaces, to keep the cluster to itself")
-    done = execute(*private, sys.executable, HERE / "aot_ray.py", MANIFEST, tmp_path, TILEC_CACHE="off")
-    assert "killed a worker" in done.stdout and done.stdout.count("0 cached") == 2
+    printed = run_privately(HERE / "aot_ray.py", MANIFEST, tmp_path, TILEC_CACHE="off")
+    assert "killed a worker" in printed and printed.count("0 cached") == 2
     assert contents(tmp_path / "whole") == contents(tmp_path / "wounded") == contents(library)

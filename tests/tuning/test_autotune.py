@@ -272,7 +272,13 @@ def test_pytorch_tensors_are_copied_with_their_strides():
 
 def test_a_cluster_compiles_in_place_of_the_workers(monkeypatch):
     addresses = []
-    monkeypatch.setattr("tilec.tuning.autotune.RayWorkers", lambda address: addresses.append(address) or Workers(0))
+
+    class Cluster(Workers):
+        def __init__(self, address):
+            addresses.append(address)
+            super().__init__(0)
+
+    monkeypatch.setattr("tilec.tuning.autotune.RayWorkers", Cluster)
     assert tune_telling(ray="somewhere").constants == {"B": 64, "STEP": 4} and addresses == ["somewhere"]
 
 

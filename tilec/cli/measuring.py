@@ -92,7 +92,7 @@ def tune(
     force: Annotated[bool, typer.Option("--force", help="Search again where there is a result.")] = False,
     tolerance: Tolerance = None,
     workers: Annotated[int | None, words("--workers", "COUNT", "Processes that compile (default: the cores).")] = None,
-    ray: Annotated[str | None, words("--ray", "ADDRESS", "Compile on this Ray cluster. Timing stays here.")] = None,
+    ray: Annotated[str | None, words("--ray", "ADDRESS", "Compile and time on this Ray cluster.")] = None,
     simulated: Annotated[str | None, words("--simulate", "TARGET", "Check candidates on the simulator.")] = None,
     as_json: Json = False,
 ) -> Tunings:

@@ -38,6 +38,7 @@ class Compilation:
     requests: list[tuple] | None = (
         None  # if set, it gets each launch's variant, options and leaves, and none is compiled
     )
+    operands: list[dict] | None = None  # if set, it gets each launch's arrays by name, after whether each is written
     recorder: Any = None  # if set, a library is being built, and each call of a kernel or an op goes to it
 
 

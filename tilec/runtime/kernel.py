@@ -130,6 +130,8 @@ class Kernel(Entry):
         for requirement in variant.requirements:
             if all(leaf in leaves for leaf in requirement.leaves):
                 requirement.check(leaves)
+        if compilation.operands is not None:
+            compilation.operands.append(dict(zip(self._written, zip(self._written.values(), arrays))))
         if compilation.requests is not None:
             compilation.requests.append((variant, options, leaves))
         elif compilation.assembled is None:

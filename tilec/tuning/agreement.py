@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -26,6 +26,16 @@ def inner_rounding(kernels: Iterable[Kernel]) -> float:
     floats = [op for op in ops if op.dtype.is_float and op.tile.dtype.is_float]
     narrowed = [op.dtype for op in floats if op.dtype.mantissa_bits < op.tile.dtype.mantissa_bits]
     return min(max(map(_rounding, narrowed), default=0.0), _LOOSEST)
+
+
+def first_difference(
+    outputs: Sequence[tuple], reference: Sequence[tuple], tolerance: float, stated: bool
+) -> str | None:
+    """Each holds the name, the dtype and the elements of every written tensor."""
+    for (name, dtype, got), (_, _, expected) in zip(outputs, reference):
+        if found := difference(dtype, got, expected, tolerance, stated):
+            return name + found
+    return None
 
 
 def difference(dtype: DType, got: np.ndarray, expected: np.ndarray, tolerance: float, stated: bool) -> str | None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import time
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
@@ -17,20 +16,19 @@ from tilec.runtime.arrays import HOST, Array
 from tilec.runtime.cache import compiling_is_forbidden
 from tilec.runtime.driver import Driver
 from tilec.runtime.entry import Entry, current_scope, forget_launches
-from tilec.runtime.frameworks import CuPy, PyTorch, framework_of
+from tilec.runtime.frameworks import CuPy, framework_of
 from tilec.runtime.gpus import gpu_driver
 from tilec.runtime.kernel import driver_for
-from tilec.tuning import clocks, lookup, table
+from tilec.tuning import lookup, table
 from tilec.tuning.cluster import RayWorkers
-from tilec.tuning.copies import Copies
+from tilec.tuning.copies import Copies, roles_of
 from tilec.tuning.identity import source_digest, written
 from tilec.tuning.results import Trial, Tuning
-from tilec.tuning.search import Search, Timer
+from tilec.tuning.search import Search
 from tilec.tuning.space import combinations
 from tilec.tuning.table import Record
+from tilec.tuning.timers import Timer, device_timer
 from tilec.tuning.workers import MOST_WORKERS, Workers, default_count
-
-FIRST_ROUNDS, FINAL_ROUNDS, FINAL_REST = 3, 7, 0.005
 
 
 @dataclass(frozen=True)
@@ -102,7 +100,7 @@ def tune(entry: Entry, args: tuple, keywords: dict[str, Any], settings: Settings
         with ExitStack() as stack:
             if isinstance(framework_of(leader), CuPy):
                 stack.enter_context(leader.device)
-            copies = Copies(definition, args, rotate=device > HOST and not settings.clock)
+            copies = Copies(roles_of(definition), args, rotate=device > HOST and not settings.clock)
             timer = _timer(settings, copies, leader, device, stream)
             result = _search(entry, keywords, driver, copies, timer, settings, call)
     entry(*args, **keywords)
@@ -127,29 +125,7 @@ def _check(entry: Entry, arrays: Sequence[Array | None], keywords: dict[str, Any
 def _timer(settings: Settings, copies: Copies, leader: Any, device: int, stream: int) -> Timer:
     if given := settings.clock:
         return lambda runs, final: [float(given(dict(trial.constants), dict(trial.options))) for trial, _ in runs]
-    if device == HOST:
-        return lambda runs, final: [trial.milliseconds or _simulated(run, copies) for trial, run in runs]
-    if isinstance(framework_of(leader), PyTorch):
-        clock: clocks.Clock = clocks.TorchClock(leader.device)
-    elif isinstance(framework_of(leader), CuPy):
-        clock = clocks.cupy_clock(device, stream)
-    else:
-        raise ArgumentError(f"the tuner cannot capture launches on a {type(leader).__name__}: use PyTorch or CuPy")
-
-    def timer(runs: Sequence[tuple[Trial, Callable[..., None]]], final: bool) -> list[float]:
-        rounds, rest = (FINAL_ROUNDS, FINAL_REST) if final else (FIRST_ROUNDS, 0.0)
-        reset = copies.reset if copies.in_place else None
-        return list(clocks.race(clock, [run for _, run in runs], copies.sets, rounds, rest, reset).values())
-
-    return timer
-
-
-def _simulated(run: Callable[..., None], copies: Copies) -> float:
-    """The simulator's own time, which says nothing of a chip's."""
-    copies.reset()
-    start = time.perf_counter()
-    run(*copies.sets[0])
-    return (time.perf_counter() - start) * 1e3
+    return device_timer(copies, leader, device, stream)
 
 
 def _show(name: str, enabled: bool, trial: Trial, done: int, total: int) -> None:
@@ -173,8 +149,9 @@ def _search(
     try:
         count = default_count() if settings.workers is None else settings.workers
         with closing(RayWorkers(settings.ray) if settings.ray else Workers(count)) as workers:
+            benches = workers.benches if isinstance(workers, RayWorkers) and not settings.clock else None
             search = Search(
-                entry, keywords, driver, copies, workers, timer, settings.budget, settings.tolerance, report
+                entry, keywords, driver, copies, workers, benches, timer, settings.budget, settings.tolerance, report
             )
             best, default = search.run(settings.vary)
         search.keep_code(best)

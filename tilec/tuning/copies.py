@@ -12,16 +12,19 @@ import numpy as np
 
 from tilec.dtypes import DType, u8
 from tilec.errors import ArgumentError
+from tilec.ir.types import Access
 from tilec.language.signature import Definition, TensorParameter
 from tilec.runtime.arrays import Array, Narrow
 from tilec.runtime.frameworks import CuPy, NumPy, PyTorch, allocate, describe, framework_of
 from tilec.tuning.clocks import sets_for
 
-_BOUNDARY = 512  # a copy lies as far past a multiple of this as its original does
+BOUNDARY = 512  # a copy lies as far past a multiple of this as its original does
 MOST_BYTES = 2**30  # of all the sets but the first
 
+Role = tuple[str, Access]  # a tensor's name, and how it is used
 
-def _extent(array: Array) -> tuple[int, int]:
+
+def extent(array: Array) -> tuple[int, int]:
     """The bytes from the lowest address up to element 0, and those that the whole array spans."""
     if 0 in array.shape:
         return 0, 0
@@ -43,22 +46,22 @@ def _view(source: Any, memory: Any, offset: int, array: Array) -> Any:
 class _Tensor:
     """One argument's copies, which are the rows of one buffer."""
 
-    def __init__(self, parameter: TensorParameter, given: Any, count: int) -> None:
-        self.name, self.access = parameter.name, parameter.annotation.access
+    def __init__(self, role: Role, given: Any, count: int) -> None:
+        self.name, self.access = role
         source = given.memory if isinstance(given, Narrow) else given
-        self._source = source.detach() if isinstance(framework_of(source), PyTorch) else source
+        self.source = source.detach() if isinstance(framework_of(source), PyTorch) else source
         self._array = array = describe(self.name, source)
         self.dtype: DType = u8 if isinstance(given, Narrow) else array.dtype
-        before, span = _extent(array)
-        pitch = -(-span // _BOUNDARY) * _BOUNDARY + 2 * _BOUNDARY
+        before, span = extent(array)
+        pitch = -(-span // BOUNDARY) * BOUNDARY + 2 * BOUNDARY
         memory = allocate(source, (count * pitch,), u8)
         self._rows = memory.reshape(count, pitch)
-        self._offset = (array.address - before - describe(self.name, memory).address) % _BOUNDARY + before
+        self._offset = (array.address - before - describe(self.name, memory).address) % BOUNDARY + before
         # All ones is NaN or -1, so what a candidate fails to store shows, whatever the caller's array holds.
         self._rows[...] = 1 if array.dtype.kind == "bool" else 0xFF
         views = [_view(source, memory, row * pitch + self._offset, array) for row in range(count)]
         if self.access != "out":
-            views[0][...] = self._source
+            views[0][...] = self.source
             self._rows[1:] = self._rows[:1]
         self._pristine = allocate(source, (1, pitch), u8) if self.access != "in" else None
         if self._pristine is not None:
@@ -68,6 +71,16 @@ class _Tensor:
     def restore(self, count: int | None = None) -> None:
         self._rows[:count] = self._pristine
 
+    def described(self) -> Array:
+        """Where the first copy's memory lies."""
+        return self._array._replace(address=describe(self.name, self._rows).address + self._offset)
+
+    def initial_bytes(self) -> np.ndarray:
+        """All that the first copy spans before a run, on the host."""
+        before, span = extent(self._array)
+        row = (self._rows if self._pristine is None else self._pristine)[0]
+        return framework_of(row).to_host(row[self._offset - before :][:span])
+
     def first(self) -> np.ndarray:
         """The first copy's elements, on the host."""
         array, row = self._array, framework_of(self._rows).to_host(self._rows[0])
@@ -75,37 +88,42 @@ class _Tensor:
         return np.ndarray(array.shape, array.dtype.carrier, row, self._offset, array.strides)
 
 
-def _is_copied(parameter: TensorParameter, given: Any) -> bool:
+def _is_copied(name: str, access: Access, given: Any) -> bool:
     """An input that cannot be copied is read where it is."""
     source = given.memory if isinstance(given, Narrow) else given
-    array, written = describe(parameter.name, source), parameter.annotation.access != "in"
+    array, written = describe(name, source), access != "in"
     if not isinstance(framework_of(source), NumPy | PyTorch | CuPy):
         if written:
             raise ArgumentError(
-                f"argument `{parameter.name}` is written, and the tuner cannot copy a {type(source).__name__}: "
+                f"argument `{name}` is written, and the tuner cannot copy a {type(source).__name__}: "
                 "pass a NumPy, PyTorch or CuPy array"
             )
         return False
-    repeats = _extent(array)[1] < math.prod(array.shape) * array.dtype.bytes
+    repeats = extent(array)[1] < math.prod(array.shape) * array.dtype.bytes
     broadcast = any(size > 1 and not stride for size, stride in zip(array.shape, array.strides))
     return 0 not in array.shape and (written or not (repeats or broadcast))
+
+
+def roles_of(definition: Definition) -> list[Role | None]:
+    return [(p.name, p.annotation.access) if isinstance(p, TensorParameter) else None for p in definition.parameters]
 
 
 class Copies:
     """`sets` holds the arguments of several calls: with `rotate`, enough that inputs do not stay in L2."""
 
-    def __init__(self, definition: Definition, args: Sequence[Any], rotate: bool) -> None:
+    def __init__(self, roles: Sequence[Role | None], args: Sequence[Any], rotate: bool) -> None:
         chosen = {
-            i: (parameter, given)
-            for i, (parameter, given) in enumerate(zip(definition.parameters, args))
-            if isinstance(parameter, TensorParameter) and given is not None and _is_copied(parameter, given)
+            i: (role, given)
+            for i, (role, given) in enumerate(zip(roles, args))
+            if role and given is not None and _is_copied(*role, given)
         }
-        arrays = [(parameter, describe(parameter.name, given)) for parameter, given in chosen.values()]
-        read = sum(math.prod(a.shape) * a.dtype.bytes for p, a in arrays if p.annotation.access != "out")
-        spanned = sum(_extent(array)[1] for _, array in arrays)
+        arrays = [(access, describe(name, given)) for (name, access), given in chosen.values()]
+        read = sum(math.prod(a.shape) * a.dtype.bytes for access, a in arrays if access != "out")
+        spanned = sum(extent(array)[1] for _, array in arrays)
         count = min(sets_for(read), 1 + MOST_BYTES // max(spanned, 1)) if rotate else 1
-        tensors = {i: _Tensor(parameter, given, count) for i, (parameter, given) in chosen.items()}
-        self.written = [tensor for tensor in tensors.values() if tensor.access != "in"]
+        tensors = {i: _Tensor(role, given, count) for i, (role, given) in chosen.items()}
+        self.tensors = list(tensors.values())
+        self.written = [tensor for tensor in self.tensors if tensor.access != "in"]
         self.in_place = [tensor for tensor in self.written if tensor.access == "inout"]
         self.sets = [
             tuple(tensors[i].copies[n] if i in tensors else given for i, given in enumerate(args)) for n in range(count)

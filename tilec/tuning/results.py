@@ -25,6 +25,7 @@ class Trial:
     status: Status = "untried"
     reason: str = "the time ran out"
     milliseconds: float | None = None
+    node: str | None = None  # the address of the cluster's machine that timed it
 
     @property
     def label(self) -> str:
@@ -32,7 +33,7 @@ class Trial:
 
     def __str__(self) -> str:
         outcome = f"{self.status}: {self.reason}" if self.milliseconds is None else f"{self.milliseconds * 1e3:.1f} us"
-        return f"{self.label}: {outcome}"
+        return f"{self.label}: {outcome}" + (f" on {self.node}" if self.node else "")
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -41,6 +42,7 @@ class Trial:
             "status": self.status,
             "reason": self.reason,
             "milliseconds": self.milliseconds,
+            "node": self.node,
         }
 
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 import time
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from tilec.errors import Error
@@ -16,13 +17,16 @@ from tilec.language.specialisation import constant_key
 from tilec.runtime.driver import Driver
 from tilec.runtime.entry import Compilation, Entry
 from tilec.runtime.executable import Executable
+from tilec.runtime.frameworks import allocations
 from tilec.runtime.variant import Variant
-from tilec.tuning.agreement import difference, inner_rounding
-from tilec.tuning.cluster import RayWorkers
+from tilec.tuning.agreement import first_difference, inner_rounding
+from tilec.tuning.cluster import RayBenches, RayWorkers
 from tilec.tuning.copies import Copies
 from tilec.tuning.estimates import estimate
+from tilec.tuning.portable import Problem, Script, problem_of, script_of
 from tilec.tuning.results import Status, Trial
 from tilec.tuning.space import combinations, neighbours
+from tilec.tuning.timers import Timer
 from tilec.tuning.workers import Built, Workers
 
 HOPELESS = 2.5  # times the least estimate of those that ran
@@ -32,9 +36,6 @@ GAIN = 0.01  # less than this is noise, and the default stays
 # Shares of the budget, by which tracing and then the author's candidates must end to leave time for what follows.
 TRACING_SHARE, CONSTANTS_SHARE = 0.25, 0.7
 PATIENCE = 15.0  # seconds to wait for one compilation, before going on to the others and coming back to it
-
-# Milliseconds for each trial, given the function that launches it. The last argument asks for more care.
-Timer = Callable[[Sequence[tuple[Trial, Callable[..., None]]], bool], list[float]]
 
 now = time.monotonic
 _built: weakref.WeakKeyDictionary[Variant, dict[tuple, Built]] = weakref.WeakKeyDictionary()  # for other shapes
@@ -56,6 +57,7 @@ class Search:
     driver: Driver
     copies: Copies
     workers: Workers | RayWorkers
+    open_benches: Callable[[Problem], RayBenches | None] | None
     timer: Timer
     budget: float
     tolerance: float | None
@@ -70,6 +72,8 @@ class Search:
         self._reference: list[tuple] = []
         self._codes: dict[tuple, Trial] = {}
         self._errors: list[Error] = []
+        self._benches: RayBenches | None = None
+        self._sent: dict[Trial, Future[tuple[float, str] | None] | None] = {}
 
     def run(self, vary: bool) -> tuple[Trial, Trial]:
         """The best trial, and the one that an untuned launch runs, or else the first that works."""
@@ -172,15 +176,38 @@ class Search:
                 self._settle(trial, "pruned", reason)
                 continue
             futures = self._submit(trial)
-            for later in trials[position + 1 : position + 2 * self.workers.count] if self._left(share) > 0 else ():
-                if not self._hopeless(later):
-                    self._submit(later)
+            window = trials[position + 1 : position + 2 * self.workers.count] if self._left(share) > 0 else ()
+            ahead = {later: self._submit(later) for later in window if not self._hopeless(later)}
             if wait(futures, min(max(self._left(share), 0), patience) if self._timed else None).not_done:
                 continue
+            for each, compiling in ({trial: futures} | ahead).items():
+                self._send(each, compiling)
             try:
                 self._try(trial, [future.result() for future in futures])
             except Error as error:
                 self._settle(trial, "refused", error)
+
+    def _send(self, trial: Trial, compiling: list[Future[Built | Error]]) -> None:
+        """Has the cluster time it ahead of its turn, if its code is ready and may be wanted."""
+        if not self._benches or trial in self._sent or not all(future.done() for future in compiling):
+            return
+        outcomes = [future.result() for future in compiling]
+        codes = [built.code for built in outcomes if isinstance(built, Built) and not built.trouble]
+        script = self._script(trial) if len(codes) == len(outcomes) else None
+        self._sent[trial] = script and self._benches.submit(script, codes)
+
+    def _script(self, trial: Trial) -> Script | None:
+        """It is traced again, since keeping the arrays of every candidate would keep all their scratch."""
+        scratch: list[tuple[Any, bool]] = []
+        operands: list[dict] = []
+        token = allocations.set(scratch)
+        try:
+            compilation = Compilation(self.driver.target, [], requests=[], operands=operands)
+            self._pinned(trial).trace(self.copies.sets[0], self.keywords | trial.constants, compilation)
+        finally:
+            allocations.reset(token)
+        leaves = [leaves for _, _, leaves in self._work[trial].requests]
+        return script_of(self.copies, scratch, list(zip(leaves, operands)))
 
     def _adopt(self, trial: Trial, keep: bool) -> None:
         for (variant, options, _), built in zip(self._work[trial].requests, self._work[trial].built):
@@ -200,31 +227,46 @@ class Search:
             return self._settle(trial, "duplicate", f"its code is that of {first.label}")
         if (trouble := _trouble(work)) and not all(_trouble(self._work[other]) for other in self._timed):
             return self._settle(trial, "pruned", trouble)
-        launch = self._launch(trial)
-        outputs = self.copies.outputs(launch)
-        if not self._timed:
-            self._reference = outputs
-        elif wrong := self._disagreement(trial, outputs):
-            return self._settle(trial, "wrong", wrong)
-        (trial.milliseconds,) = self.timer([(trial, launch)], False)
+        if (sent := self._sent.get(trial)) and (found := sent.result()):
+            trial.milliseconds, trial.node = found
+        else:  # also one that failed on the cluster, so that only this machine's verdict rejects a candidate
+            if not self._timed:
+                self._reference = self.copies.outputs(self._launch(trial))
+            elif not self._agrees(trial):
+                return None
+            (trial.milliseconds,) = self._time_here([trial], False)
         self._timed.append(trial)
         self._settle(trial, "timed")
+        if self.open_benches and len(self._timed) == 1:
+            before = now()
+            self._benches = self.open_benches(problem_of(self.copies, self.driver, self._reference, *self._allowed()))
+            self._start += now() - before  # or a slow start would leave no time to use them
 
-    def _disagreement(self, trial: Trial, outputs: list[tuple]) -> str | None:
+    def _time_here(self, trials: list[Trial], final: bool) -> list[float]:
+        wait([sent for sent in self._sent.values() if sent])  # this device may be one of the cluster's
+        return self.timer([(trial, self._launch(trial)) for trial in trials], final)
+
+    def _allowed(self) -> tuple[float, bool]:
+        """The tolerance, and whether the user stated it."""
         # Only the reference's rounding counts, or a candidate could excuse itself by rounding more.
         kernels = [variant.traced.kernel for variant, _, _ in self._work[self._timed[0]].requests]
-        tolerance = inner_rounding(kernels) if self.tolerance is None else self.tolerance
-        for (name, dtype, got), (_, _, expected) in zip(outputs, self._reference):
-            if found := difference(dtype, got, expected, tolerance, stated=self.tolerance is not None):
-                return f"{name}{found} as with {self._timed[0].label}"
-        return None
+        return (inner_rounding(kernels), False) if self.tolerance is None else (self.tolerance, True)
+
+    def _agrees(self, trial: Trial) -> bool:
+        """Runs it here, and rejects it if its output differs."""
+        if found := first_difference(self.copies.outputs(self._launch(trial)), self._reference, *self._allowed()):
+            trial.milliseconds = trial.node = None
+            self._settle(trial, "wrong", f"{found} as with {self._timed[0].label}")
+        return not found
 
     def _final(self) -> Trial:
         """The first timings were taken apart, so the best few race the default."""
         default = self._timed[0]
-        finalists = list(dict.fromkeys([default, *self._fastest()[:FINALISTS]]))
+        # The cluster ran only a trial's launches, and an op's body may do more.
+        sound = (trial for trial in self._fastest() if not trial.node or self._agrees(trial))
+        finalists = list(dict.fromkeys([default, *islice(sound, FINALISTS)]))
         if len(finalists) > 1:
-            for trial, time_ in zip(finalists, self.timer([(t, self._launch(t)) for t in finalists], True)):
+            for trial, time_ in zip(finalists, self._time_here(finalists, True)):
                 trial.milliseconds = time_
         best = min(finalists, key=_time)
         return best if _time(best) < _time(default) * (1 - GAIN) else default
