@@ -48,6 +48,11 @@ class SharedType:
         return self.padded[1 - self.inner]
 
     @property
+    def is_vector(self) -> bool:
+        """One row in the narrowest panels, which no swizzle moves: its elements lie in order."""
+        return self.rows == 1
+
+    @property
     def panels(self) -> int:
         return self.padded[self.inner] * self.dtype.bytes // self.width
 

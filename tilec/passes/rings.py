@@ -36,6 +36,7 @@ from tilec.passes.facts import Facts
 from tilec.passes.gathers import row_program
 from tilec.passes.instructions import shared_type
 from tilec.passes.lds import loads_straight
+from tilec.passes.ring_vectors import carry_vectors
 from tilec.passes.simplify import remove_dead
 from tilec.targets.fragments import GROUP_WARPS
 
@@ -88,6 +89,9 @@ class _Opener:
         fetches = [f for op in block.ops if isinstance(op, Load) and (f := self.plan(op, in_product_loop))]
         if fetches:
             self.bracket(block, fetches)
+            if in_product_loop:
+                carry_vectors(block, self.facts, self.users)
+                self.users = users(self.kernel.body)
         for op in block.ops:
             for inner in op.blocks:
                 multiplies = isinstance(op, For | While) and any(isinstance(each, Dot) for each in inner.walk())

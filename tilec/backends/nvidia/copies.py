@@ -29,7 +29,8 @@ def _copy(frame: PtxFrame, op: Copy) -> None:
 
     def by_engine() -> None:
         first = emit.apply("eq", emit.warp(), frame.consumers) if frame.producers > 1 else all_of(emit, [])
-        emit.branch(first, lambda: emit.branch(emit.elect(), lambda: _copy_by_engine(frame, op)))
+        send = _copy_vector if op.field_type.is_vector else _copy_by_engine
+        emit.branch(first, lambda: emit.branch(emit.elect(), lambda: send(frame, op)))
 
     def by_lanes() -> None:
         copy_by_lanes(frame, op, 1)
@@ -37,7 +38,13 @@ def _copy(frame: PtxFrame, op: Copy) -> None:
         frame.fence_proxy()
         emit.warp_barrier()
 
-    emit.branch(_engine_can(frame, op), by_engine, by_lanes)
+    emit.branch(all_of(emit, []) if op.field_type.is_vector else _engine_can(frame, op), by_engine, by_lanes)
+
+
+def _copy_vector(frame: PtxFrame, op: Copy) -> None:
+    (base, full), boxes = frame[op.field], Boxes(frame, op, op.field_type, 1)
+    frame.emit.effect("mbarrier.expect_tx.relaxed.cta.shared::cta.b64", Address(full), op.field_type.bytes)
+    frame.emit.effect(_LOAD.format(boxes.rank), Address(base), boxes.at(0, 0), Address(full))
 
 
 def _engine_can(frame: PtxFrame, op: Copy) -> Reg:

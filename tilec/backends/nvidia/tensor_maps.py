@@ -64,6 +64,7 @@ class Boxes:
     def recipe(self) -> TensorMap:
         tensor, itemsize = tensor_op(self.access), self.type.dtype.bytes
         address = Expr("address", detail=tensor.name)
+        across, swizzle = (self.type.bytes, 0) if self.type.is_vector else (self.type.width, self.type.width)
         dimensions: list[tuple[Expr, Expr, int]] = []
         for axis in self.axes:
             size, run = host_expression(tensor.sizes[axis]), self.access.runs[axis]
@@ -75,11 +76,11 @@ class Boxes:
                 positions = Expr("add", (size if size.dtype is i64 else Expr("convert", (size,)), _number(1)))
                 dimensions += [(_number(self.rows), stride, self.rows), (positions, stride, 1)]
             else:
-                box = 1 if run is None else self.type.width // itemsize if run == self.type.inner else self.rows
+                box = 1 if run is None else across // itemsize if run == self.type.inner else self.rows
                 dimensions.append((size, stride, box))
         sizes, strides, box_shape = zip(*dimensions)
         adds = self.type.dtype.name if isinstance(self.access, Atomic) and self.type.dtype.is_float else None
-        return TensorMap(itemsize, address, sizes, strides[1:], box_shape, self.type.width, adds)
+        return TensorMap(itemsize, address, sizes, strides[1:], box_shape, swizzle, adds)
 
     def at(self, row: Reg | int, column: Reg | int) -> Address:
         """The box that starts at these coordinates of the place."""

@@ -189,6 +189,7 @@ class Body:
             for value in op.operands:
                 if value.producer in placed and self.uses[value] == 1 and _fuses(value.producer, op):
                     follower[value.producer] = op
+        follower |= self._vector_readers()
         follower = {op: user for op, user in follower.items() if op not in landmarks}
         above: dict[Op, int] = defaultdict(int)
         below: dict[Op, int] = defaultdict(int)
@@ -211,6 +212,16 @@ class Body:
         for group in (groups[i] for i in _earliest_first(needs)):
             nodes += [Node("issue", group), Node("retire", group)] if is_product(group[0]) else [Node("vector", group)]
         return nodes
+
+    def _vector_readers(self) -> dict[Op, Op]:
+        """Each read of a shared vector that one op uses. Kept beside that, its values need few registers at a time."""
+        readers: dict[Op, list[Op]] = defaultdict(list)
+        for op in self.placed:
+            for value, _ in self.origins(inputs(op)):
+                if isinstance(value.producer, ops.Read) and value.shape[0] == 1 and value.producer in self.placed:
+                    readers[value.producer].append(op)
+        alone = {read: found[0] for read, found in readers.items() if len(found) == 1 and not is_product(found[0])}
+        return {read: op for read, op in alone.items() if self.placed.index(read) < self.placed.index(op)}
 
     @staticmethod
     def _stands_alone(op: Op) -> bool:
