@@ -4,15 +4,22 @@ from __future__ import annotations
 
 from typing import Any
 
-from tilec.runtime.arrays import Array
+from tilec.runtime.arrays import NOWHERE, Array
 from tilec.runtime.entry import current_scope
-from tilec.runtime.kernel import choose_target
+from tilec.runtime.kernel import choose_target, driver_for
 from tilec.targets.target import Target
+
+_PROCESSORS = 132  # an H100's, for stand-ins
 
 
 def target_of(array: Array) -> Target:
     scope = current_scope.get()
     return scope.compilation.target if scope and scope.compilation else choose_target(None, [array])
+
+
+def processors_of(array: Array) -> int:
+    driver = driver_for([array])
+    return driver.processors if driver else _PROCESSORS if array.device == NOWHERE else 1
 
 
 def typical(*sizes: Any) -> tuple[Any, ...]:
