@@ -57,7 +57,7 @@ def decoded_product(x, values, scales, zeros, m, n, first, last, group, group_ro
 
 
 @tile.func
-def _finish(y, m, n, acc, overall, bias):
+def finish(y, m, n, acc, overall, bias):
     acc = acc if overall is None else acc * overall[()]
     y[m, n] = acc if bias is None else acc + bias[n].to(f32)[None, :]
 
@@ -88,7 +88,7 @@ def whole_tiles(
     check_groups(values, scales, GROUP, GROUP_ROWS)
     for m, n in tile.grid(tile.tiles(M, BM), tile.tiles(N, BN)):
         acc = decoded_product(x, values, scales, zeros, m, n, 0, tile.cdiv(K, BK), GROUP, GROUP_ROWS, BK)
-        _finish(y, m, n, acc, overall, bias)
+        finish(y, m, n, acc, overall, bias)
 
 
 @tile.kernel
@@ -143,7 +143,7 @@ def shared_tiles(
                             slot = 2 * other + (other * share < start)
                             acc += partials.at[slot, m - m.start, n - n.start].load(mask=other <= closer)
             if done:
-                _finish(y, m, n, acc, overall, bias)
+                finish(y, m, n, acc, overall, bias)
 
 
 @tile.kernel
@@ -198,6 +198,13 @@ def _cdiv(a: int, b: int) -> int:
     return -(-a // b)
 
 
+def wave_time(sizes: tuple[int, int, int], bits: int, down: float, programs: int) -> float:
+    """Microseconds for a step, where `down` tiles share each weight. Computing and fetching nearly overlap."""
+    _, columns, width = sizes
+    work, fetch = TILES[sizes] * width / STEP, columns * width * (bits + 0.125) / 8 / _MEMORY_RATE / down
+    return (work**6 + (programs * fetch) ** 6) ** (1 / 6) if programs else 0
+
+
 @lru_cache(maxsize=4096)
 def choose_plan(m: int, n: int, k: int, bits: int, processors: int, widest: int = 512, tallest: int = 256) -> Plan:
     """The plan that should end soonest, by a model of an H100 in microseconds."""
@@ -206,12 +213,10 @@ def choose_plan(m: int, n: int, k: int, bits: int, processors: int, widest: int 
     def time(plan: Plan) -> float:
         rows, columns, share, width = plan
         down, steps = _cdiv(m, rows), _cdiv(k, width)
-        tiles, work = down * _cdiv(n, columns), TILES[rows, columns, width] * width / STEP
-        fetch = columns * width * (bits + 0.125) / 8 / _MEMORY_RATE / down
+        tiles = down * _cdiv(n, columns)
 
         def wave(programs: int, length: int) -> float:
-            """Computing and fetching overlap, but not quite."""
-            return length * (work**6 + (programs * fetch) ** 6) ** (1 / 6) if programs else 0
+            return length * wave_time((rows, columns, width), bits, down, programs)
 
         if not share:
             return tiles // processors * wave(processors, steps) + wave(tiles % processors, steps)
