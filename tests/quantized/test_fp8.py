@@ -51,10 +51,18 @@ def test_the_usual_scalings(device, rng, x_per, w_per):
     check_product(device, rng, x_per, w_per)
 
 
-@pytest.mark.parametrize("n", [100, 300])
-def test_a_wide_tile_is_two_products(device, rng, monkeypatch, n):
+@pytest.mark.parametrize("n, k", [(100, 272), (300, 272), (300, 128)])
+def test_a_wide_tile_is_two_products(device, rng, monkeypatch, n, k):
     monkeypatch.setattr(fp8, "choose_tile", lambda *_: (128, 256))
-    check_product(device, rng, "group", "block", n=n)
+    check_product(device, rng, "group", "block", n=n, k=k)
+
+
+def test_a_wide_tile_turns_back_under_its_last_product_and_assembles_cleanly():
+    x, scales = tile.like((4096, 4096), tile.e4m3), tile.like((4096, 32), tile.f32, strides=(1, 4096))
+    arguments = x, scales, x, tile.like((32, 32), tile.f32), None, tile.like((4096, 4096), tile.bf16)
+    compiled = fp8.scaled_matmul.compile(*arguments, target="sm_90a", X_PER="group", W_PER="block", BM=128, BN=256)
+    assert "turns back under its last product" in str(compiled.explain())
+    assert (compiled.assembly.warnings, compiled.assembly.spill_bytes) == ((), 0)
 
 
 @pytest.mark.parametrize("w_per", SIZES)

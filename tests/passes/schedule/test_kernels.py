@@ -187,3 +187,27 @@ def test_the_page_draws_the_schedule_and_keeps_text_as_text(rng):
     assert "<script" not in page and "&lt;script&gt;" in page and "<b>" not in page
     assert "group 1: tensor core" in page and "s = queries @ k[n, :].T" in page
     assert "warp 0, lane 5, register 1" in page and "http" not in page
+
+
+@tile.kernel
+def largest_rise(a: In[S, SK], b: In[D, SK], rise: Out[S, D], last: Out[S, D]):
+    for m in tile.grid(tile.tiles(S, 128)):
+        before, most = tile.zeros((m, D), f32), tile.zeros((m, D), f32)
+        for k in tile.tiles(SK, 64):
+            product = a[m, k] @ b[:, k].T
+            before, most = product, tile.maximum(most, product - before)
+        rise[m, :], last[m, :] = most, before
+
+
+@pytest.mark.parametrize("trips", [0, 1, 4])
+def test_a_product_outlives_the_next_that_starts_in_its_registers(run, rng, monkeypatch, trips):
+    monkeypatch.setattr(planner, "GAIN", 1)  # no order beats source order
+    a, b, (rise, last) = normal(rng, (130, 64 * trips)), normal(rng, (64, 64 * trips)), poisoned((2, 130, 64))
+    run(largest_rise, a, b, rise, last)
+    assert not trips or "turns back" in schedule_of(largest_rise.compile(a, b, rise, last, target="sm_90a"))["text"]
+    steps = [
+        np.zeros((130, 64)),
+        *(wide(a[:, k : k + 64]) @ wide(b[:, k : k + 64]).T for k in range(0, 64 * trips, 64)),
+    ]
+    assert_close(last, steps[-1], 1e-5)
+    assert_close(rise, np.diff(steps, axis=0).max(0, initial=0), 1e-5)

@@ -12,6 +12,7 @@ from tilec.backends.kernel_frame import KernelFrame
 from tilec.backends.nvidia import matrices
 from tilec.backends.nvidia.emitter import PtxEmitter
 from tilec.backends.shared_tiles import Coordinates, SharedTile
+from tilec.dtypes import DType
 from tilec.ir.core import Op, Value
 from tilec.layouts.layout import Layout
 from tilec.plan import TensorMap
@@ -38,6 +39,7 @@ class PtxFrame(KernelFrame):
     by_lanes: frozenset[Value] = frozenset()  # the rings that `cp.async` fills
     cursors: dict[tuple[Value, str], list[Reg]] = field(default_factory=dict)  # a bracket's slot and phase
     left_in_flight: list[list[Reg]] = field(default_factory=list)  # the A registers of each product not yet retired
+    common_totals: dict[tuple[DType, int], list[Reg]] = field(default_factory=dict)  # of products that run alone
     async_readers: bool = False  # whether wgmma reads what threads write to shared memory
 
     def lower(self, op: Op) -> None:

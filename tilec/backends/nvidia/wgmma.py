@@ -54,6 +54,7 @@ def _issue(frame: PtxFrame, op: Issue) -> None:
     size = split.width // 2
     if op.accumulator is None:
         totals = [emit.variable(dtype) for _ in range(split.blocks * split.pieces * size)]
+        totals = frame.common_totals.setdefault((dtype, len(totals)), totals) if op.alone else totals
     elif isinstance(op.accumulator.type, PendingType):
         totals = frame[op.accumulator]
     else:
@@ -100,7 +101,9 @@ def _wait(frame: PtxFrame, op: Wait) -> None:
     ready = [register for product in op.products for register in frame[product]]
     frame.emit.effect("wgmma.wait_group.sync.aligned", op.in_flight, writes=ready)
     for product, result in zip(op.products, op.results):
-        frame[result] = frame[product]
+        held = frame[product]
+        common = held in frame.common_totals.values()
+        frame[result] = [frame.emit.variable(each.dtype, each) for each in held] if common else held
     retired = max(len(frame.left_in_flight) - op.in_flight, 0)
     _keep_alive(frame, [word for words in frame.left_in_flight[:retired] for word in words])
     del frame.left_in_flight[:retired]

@@ -91,6 +91,8 @@ class Issue(Dot):
     It reads its operands until it retires.
     """
 
+    alone: bool = False  # it is never in flight with another, so all such share registers, from trip to trip too
+
     def result_types(self) -> Sequence[Type]:
         return [PendingType(self.sizes[:2], accumulator_type(self.a.dtype))]
 

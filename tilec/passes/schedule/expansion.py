@@ -23,12 +23,12 @@ def _is_zero(value: Value) -> bool:
     return isinstance(value.producer, ops.Constant) and value.producer.value == 0
 
 
-def _issue(builder: Builder, product: ops.Dot, renamed: dict[Value, Value]) -> Value:
+def _issue(builder: Builder, product: ops.Dot, renamed: dict[Value, Value], alone: bool = False) -> Value:
     issue = ops.Issue(**{name: getattr(product, name) for name in product.operand_fields + product.attribute_fields})
     issue.map_operands(lambda value: renamed.get(value, value))
     if issue.accumulator and _is_zero(issue.accumulator):
         issue.accumulator = None
-    issue.location, issue.result.layout = product.location, product.result.layout
+    issue.location, issue.result.layout, issue.alone = product.location, product.result.layout, alone
     return builder(issue)
 
 
@@ -134,7 +134,7 @@ class _Frame:
                 continue
             renamed = {value: self.find(value, lag) for value in op.operands}
             self.chained.update(value for value in renamed.values() if isinstance(value.type, PendingType))
-            self.made[op.result, lag] = _issue(self.builder, op, renamed)
+            self.made[op.result, lag] = _issue(self.builder, op, renamed, self.order.alone)
             self.in_flight.append((op.result, lag))
 
     def _retire(self, versions: list[Version], pinned: bool) -> None:

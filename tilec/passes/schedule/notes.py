@@ -98,6 +98,7 @@ def note_solved(
     roles = _roles(body, order)
     in_flight = f"{order.last_stage + 1} trips" if order.last_stage else "one trip"
     head = "source order: no order that fits is clearly better" if is_source else f"solved, with {in_flight} in flight"
+    head += "; the loop turns back under its last product" if is_source and order.last_stage else ""
     proved = "proved" if figures.proved_optimal else "not proved"
     lines = [
         head + ("; the groups take turns to issue" if order.turn else ""),
@@ -119,4 +120,4 @@ def note_solved(
     }
     details = {"kind": "source" if is_source else "solved", **asdict(figures), "roles": roles, "timeline": drawing}
     text = "\n".join(lines + _describe(roles))
-    context.note("schedule", text, body.loop.location, reordered=not is_source, **details)
+    context.note("schedule", text, body.loop.location, reordered=not is_source or order.last_stage > 0, **details)

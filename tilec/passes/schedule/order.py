@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tilec.ir import ops
 from tilec.passes.schedule.body import Body, is_product
@@ -19,6 +19,7 @@ class Order:
     sequence: tuple[int, ...]
     stages: tuple[int, ...]
     turn: tuple[int, int] | None = None
+    alone: bool = False  # each product starts from zero, and is waited for before the next is issued
 
     @property
     def last_stage(self) -> int:
@@ -42,6 +43,18 @@ class Order:
 
 def source_order(count: int) -> Order:
     return Order(tuple(range(count)), (0,) * count)
+
+
+def shadowed_source_order(body: Body) -> Order | None:
+    """Source order, with the back edge under the last product, if all are fresh products of ring tiles.
+
+    The branch and the wait for the next slot then no longer stand between one product and the next.
+    """
+    cut = max(i for i, node in enumerate(body.nodes) if node.kind == "retire")
+    operands = [operand for product in filter(is_product, body.placed) for operand in product.operands]
+    if cut == len(body.nodes) - 1 or not all(isinstance(operand.producer, ops.GetEnter) for operand in operands):
+        return None
+    return replace(source_order(len(body.nodes)).rotated(cut), alone=True)
 
 
 def chained_order(body: Body) -> Order | None:

@@ -16,7 +16,7 @@ from tilec.passes.schedule.body import Body, Declined
 from tilec.passes.schedule.checker import order_faults, peak_registers, timing_faults
 from tilec.passes.schedule.graph import build_problem, lower_bound
 from tilec.passes.schedule.notes import Figures, note_solved
-from tilec.passes.schedule.order import Order, source_order
+from tilec.passes.schedule.order import Order, shadowed_source_order, source_order
 from tilec.passes.schedule.pricing import price
 from tilec.passes.schedule.problem import Problem
 from tilec.passes.schedule.solver import solve
@@ -107,5 +107,7 @@ def solved_order(
         wide_interval=wide_interval(problem, bound, interval) if context.options.schedule == "wide" else None,
         ties=len(others),
     )
-    note_solved(context, body, order, figures, play(nominal, order), kernel.warps // 4, is_source=order is source)
-    return None if order is source else order
+    chosen = shadowed_source_order(body) if order is source else order
+    timeline, groups = play(nominal, order), kernel.warps // 4
+    note_solved(context, body, chosen or order, figures, timeline, groups, is_source=order is source)
+    return chosen
