@@ -15,7 +15,8 @@ T, R, D, PARTS = tile.dims("T R D PARTS")
 E, CHOICES, BINS = tile.dims("E CHOICES BINS", static=True)
 MOST_EXPERTS, MOST_CHOICES = 1024, 16
 _MOST_PARTS = 128  # of the tokens. Each part's program reads the counts of all
-_ELEMENTS = 4096  # in a tile of tokens by experts
+_ELEMENTS = 2048  # in a tile of tokens by experts
+_FEW = 8  # tokens that get a smaller tile, since one program is all latency
 _COLUMNS = 1024  # of a row that a program moves
 
 
@@ -101,11 +102,11 @@ def _count(experts: In[T, CHOICES], counts: Out[PARTS, BINS], *, E, BT):
 @tile.kernel
 def _place(experts: In[T, CHOICES], counts: In[PARTS, BINS], rows: Out[T, CHOICES], offsets: Out[E + 1], *, BT):
     for part in tile.grid(PARTS):
-        totals, earlier = tile.zeros(BINS, i32), tile.zeros(BINS, i32)
+        totals, earlier = tile.zeros((BT, BINS), i32), tile.zeros((BT, BINS), i32)
         for others in tile.tiles(PARTS, BT):
-            totals += counts[others, :].sum(0)
-            earlier += tile.where((others.index < part)[:, None], counts[others, :], 0).sum(0)
-        free = _starts(totals, offsets, part == 0) + earlier
+            totals += counts[others, :].pad(0)
+            earlier += tile.where((others.index < part)[:, None], counts[others, :], 0).pad(0)
+        free = _starts(totals.sum(0), offsets, part == 0) + earlier.sum(0)
         for t in tile.tiles(T, BT).part(part, PARTS):
             chosen = _binned(experts[t, :], E)
             hits = _hits(chosen, BINS)
@@ -154,7 +155,7 @@ def route(logits: Any, k: int) -> tuple[Any, Any, Any, Any]:
     weights, experts, rows = (allocate(logits, (tokens, k), dtype) for dtype in (f32, i32, i32))
     offsets, step = allocate(logits, (count + 1,), i32), _tokens_in_tile(count)
     if tokens <= step:
-        _route_few(logits, weights, experts, rows, offsets, BT=step)
+        _route_few(logits, weights, experts, rows, offsets, BT=min(step, _FEW) if tokens <= _FEW else step)
     else:
         counts = _counts(logits, tokens, count)
         _choose(logits, weights, experts, counts, BT=step)
