@@ -44,7 +44,7 @@ def difference(dtype: DType, got: np.ndarray, expected: np.ndarray, tolerance: f
     A float may be off by `tolerance` times the sum of its magnitude and the usual magnitude in its row. Unless the
     user `stated` the tolerance, it may also be off by its own type's rounding. Integers and NaNs must match.
     """
-    if tolerance == np.inf:
+    if tolerance == np.inf or got is expected:
         return None
     shape, width = got.shape, got.shape[-1] if got.ndim else 1
     got, expected = got.reshape(-1, width), expected.reshape(-1, width)

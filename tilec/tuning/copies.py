@@ -66,6 +66,7 @@ class _Tensor:
         self._pristine = allocate(source, (1, pitch), u8) if self.access != "in" else None
         if self._pristine is not None:
             self._pristine[...] = self._rows[:1]
+        self._earliest: tuple[Any, np.ndarray] | None = None
         self.copies = [replace(given, memory=view) for view in views] if isinstance(given, Narrow) else views
 
     def restore(self, count: int | None = None) -> None:
@@ -82,10 +83,15 @@ class _Tensor:
         return framework_of(row).to_host(row[self._offset - before :][:span])
 
     def first(self) -> np.ndarray:
-        """The first copy's elements, on the host."""
-        array, row = self._array, framework_of(self._rows).to_host(self._rows[0])
-        row = row if array.device >= 0 else row.copy()
-        return np.ndarray(array.shape, array.dtype.carrier, row, self._offset, array.strides)
+        """The first copy's elements, on the host. Most candidates repeat the earliest bits, which are fetched once."""
+        if self._earliest and (self._earliest[0] == self._rows[0]).all():
+            return self._earliest[1]
+        array, kept = self._array, allocate(self.source, self._rows.shape[1:], u8)
+        kept[...] = self._rows[0]
+        row = framework_of(kept).to_host(kept)
+        elements = np.ndarray(array.shape, array.dtype.carrier, row, self._offset, array.strides)
+        self._earliest = self._earliest or (kept, elements)
+        return elements
 
 
 def _is_copied(name: str, access: Access, given: Any) -> bool:
