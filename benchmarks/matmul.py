@@ -48,7 +48,7 @@ def main():
     parser.add_argument("--sample", type=int, default=1, help="the seed of the shapes")
     parser.add_argument("--tune", type=float, default=0, metavar="SECONDS", help="tune each shape first, for so long")
     parser.add_argument("--rounds", type=int, default=5, help="timed replays of each entrant")
-    parser.add_argument("--rest", type=float, default=0.02, help="seconds of rest before each replay")
+    parser.add_argument("--rest", type=float, default=0.005, help="seconds of rest before each replay")
     parser.add_argument("--plot", type=Path, metavar="FILE.svg", help="where to draw the ratios")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
