@@ -255,7 +255,7 @@ def compiled(function, *arguments):
 def test_a_row_that_fits_is_read_once_in_wide_accesses_and_near_widths_share_code(function):
     for_width = compiled(function)
     kernel = for_width(5000)
-    assert kernel.asm.count("ld.global") == kernel.asm.count("ld.global.nc.v4") == 5120 // 8 // kernel.plan.threads
+    assert kernel.asm.count("ld.global") == kernel.asm.count("ld.global.v4") == 5120 // 8 // kernel.plan.threads
     assert kernel.assembly.spill_bytes == 0
     assert for_width(4200) is kernel
     assert for_width(50000) is for_width(128256)
