@@ -54,8 +54,8 @@ def _kernel(left: int, right: int) -> Any:
 
 
 @tile.kernel
-def _plain(a: In[MA, KA], b: In[KB, NB], c: Out[M, N], *, BM, BN, BK):
-    """An operand may have been padded with zeros, so its sizes are its own."""
+def _plain(a: In[M, KA], b: In[KB, NB], c: Out[M, N], *, BM, BN, BK):
+    """An operand's rows may have been padded with zeros, so their length is its own."""
     for m, n in tile.grid(tile.tiles(M, BM), tile.tiles(N, BN)):
         acc = tile.zeros((m, n), f64 if a.dtype == f64 else f32)
         for k in tile.tiles(max(KA, KB), BK):
@@ -64,7 +64,7 @@ def _plain(a: In[MA, KA], b: In[KB, NB], c: Out[M, N], *, BM, BN, BK):
 
 
 @tile.kernel
-def _shares(a: In[MA, KA], b: In[KB, NB], sums: Out[Z, M, N, f32], *, BM, BN, BK):
+def _shares(a: In[M, KA], b: In[KB, NB], sums: Out[Z, M, N, f32], *, BM, BN, BK):
     depth = max(KA, KB)
     steps = tile.cdiv(tile.cdiv(depth, BK), max(Z, 1))
     for z, m, n in tile.grid(Z, tile.tiles(M, BM), tile.tiles(N, BN)):
