@@ -20,7 +20,8 @@ def _dim(frame: KernelFrame, op: ops.Dim) -> None:
 
 @lowers(ops.Scalar)
 def _scalar(frame: KernelFrame, op: ops.Scalar) -> None:
-    frame[op.result] = [frame.parameter(Expr("scalar", detail=op.name, dtype=op.dtype))]
+    if frame.users[op.result]:
+        frame[op.result] = [frame.parameter(Expr("scalar", detail=op.name, dtype=op.dtype))]
 
 
 @lowers(ops.Processors)

@@ -11,7 +11,8 @@ from tilec.backends.nvidia.frame import PtxFrame, lowers_to_ptx
 from tilec.backends.nvidia.mma import left_elements, type_name
 from tilec.backends.shared_tiles import PATTERN_ROWS, SharedTile
 from tilec.dtypes import i32, i64
-from tilec.ir.ops import Issue, Wait
+from tilec.ir.core import Block
+from tilec.ir.ops import For, Issue, Wait, While
 from tilec.ir.types import PendingType, SharedType
 from tilec.targets.fragments import GROUP_ROWS, GROUP_WARPS, GroupSplit
 
@@ -47,6 +48,17 @@ def _offset(type_: SharedType, transposed: bool, free: int, k: int) -> int:
     return (panel * type_.rows + row) * type_.width + byte
 
 
+def _adds_in_place(frame: PtxFrame, op: Issue) -> bool:
+    """Whether a product may write the registers in which its loop carries a sum, since nothing else reads those.
+
+    ptxas merges a lone sum with its copy by itself. Given copies of several, it may keep both and spill.
+    """
+    loops = (loop.body for loop in frame.facts.kernel.body.walk() if isinstance(loop, For | While))
+    body = next((body for body in loops if op in body.ops), Block())
+    sums = [each for each in body.ops if isinstance(each, Issue) and each.accumulator in body.args]
+    return op.accumulator is not None and op in sums and len(sums) > 1 and frame.users[op.accumulator] == [op]
+
+
 @lowers_to_ptx(Issue)
 def _issue(frame: PtxFrame, op: Issue) -> None:
     emit, dtype = frame.emit, op.result.dtype
@@ -55,7 +67,7 @@ def _issue(frame: PtxFrame, op: Issue) -> None:
     if op.accumulator is None:
         totals = [emit.variable(dtype) for _ in range(split.blocks * split.pieces * size)]
         totals = frame.common_totals.setdefault((dtype, len(totals)), totals) if op.alone else totals
-    elif isinstance(op.accumulator.type, PendingType):
+    elif isinstance(op.accumulator.type, PendingType) or _adds_in_place(frame, op):
         totals = frame[op.accumulator]
     else:
         totals = [emit.variable(dtype, value) for value in frame[op.accumulator]]
