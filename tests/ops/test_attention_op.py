@@ -3,28 +3,15 @@
 import numpy as np
 import pytest
 from ml_dtypes import bfloat16
+from ops.attention_formulas import inputs, reference
 from ops.calls import call
-from support import assert_close, normal, poisoned, wide
+from support import assert_close, normal, poisoned
 
 from tilec import ops, tile
 
 
 def long(*values):
     return pytest.param(*values, marks=pytest.mark.long)
-
-
-def inputs(rng, batch, heads, kv_heads, queries, keys, head, value_head, dtype=bfloat16):
-    shapes = (batch, heads, queries, head), (batch, kv_heads, keys, head), (batch, kv_heads, keys, value_head)
-    return [normal(rng, shape, dtype) for shape in shapes]
-
-
-def reference(q, k, v, causal=False, scale=None, modify=lambda scores: scores):
-    k, v = (np.repeat(wide(t), q.shape[1] // max(t.shape[1], 1), 1) for t in (k, v))
-    scores = modify(wide(q) @ k.swapaxes(2, 3) * (q.shape[3] ** -0.5 if scale is None else scale))
-    if causal:
-        scores = np.where(np.tri(q.shape[2], k.shape[2], k.shape[2] - q.shape[2]), scores, -np.inf)
-    lse = np.logaddexp.reduce(scores, axis=3, initial=-np.inf)
-    return np.exp(scores - np.where(lse == -np.inf, 0, lse)[..., None]) @ v, lse
 
 
 def assert_matches(got, expected):
@@ -65,6 +52,31 @@ def test_shapes(run, rng, sizes, causal):
 def test_scales(run, rng, scale):
     q, k, v = inputs(rng, 1, 1, 1, 20, 150, 32, 32, np.float16)
     assert_matches(call(run, ops.attention, q, k, v, True, scale, return_lse=True), reference(q, k, v, True, scale))
+
+
+@pytest.mark.parametrize(
+    "sizes, options",
+    [
+        ((1, 1, 1, 60, 300, 64, 64), {"causal": True, "window": 70, "soft_cap": 2.0}),
+        long((1, 2, 1, 400, 330, 128, 128), {"window": 100}),
+        long((1, 1, 1, 400, 400, 128, 128), {"causal": True, "window": 1}),
+        long((1, 1, 1, 40, 50, 64, 64), {"window": 2**70}),
+        long((1, 1, 1, 70, 70, 64, 64), {"soft_cap": 100, "scale": -0.3}),
+        long((1, 1, 1, 70, 70, 64, 64), {"soft_cap": 1e6}),
+    ],
+    ids=str,
+)
+def test_windows_and_caps(run, rng, sizes, options):
+    q, k, v = inputs(rng, *sizes)
+    assert_matches(call(run, ops.attention, q, k, v, **options, return_lse=True), reference(q, k, v, **options))
+
+
+@pytest.mark.long
+def test_keys_far_outside_the_window_are_never_read(run, rng):
+    q, k, v = inputs(rng, 1, 1, 1, 20, 600, 64, 64)
+    expected = reference(q, k, v, True, window=30)
+    k[:, :, :530] = v[:, :, :530] = np.nan
+    assert_matches(call(run, ops.attention, q, k, v, True, window=30, return_lse=True), expected)
 
 
 @pytest.mark.parametrize("head", [24, long(256)])
@@ -113,6 +125,8 @@ Q = np.ones((1, 4, 3, 8), np.float16)
         (lambda: ops.attention(Q, Q[..., :4], Q), "`k` has the shape"),
         (lambda: ops.attention(Q, Q, Q[:, :, :2]), "`v` has the shape"),
         (lambda: ops.attention(Q, Q, Q, scale="1"), "`scale`"),
+        (lambda: ops.attention(Q, Q, Q, window=1.5), "`window`"),
+        (lambda: ops.attention(Q, Q, Q, soft_cap=0), "`soft_cap`"),
         (lambda: ops.attention(Q, Q, Q, modify=lambda *_: 0), "@tile.func"),
         (lambda: ops.attention(Q, Q, Q, out=Q), "shares elements"),
         (lambda: ops.attention(Q, Q, Q, out=Q.astype(np.int32)), "`out`"),

@@ -2,65 +2,82 @@
 
 from __future__ import annotations
 
-from math import e, inf, log, log2
+from math import inf
 from typing import Any
 
 from tilec import tile
+from tilec.ops import scores
 from tilec.ops.chips import target_of, typical
 from tilec.ops.rows import FLOATS, checked
-from tilec.runtime.frameworks import allocate, describe
-from tilec.tile import ArgumentError, In, Out, f32
+from tilec.ops.scores import LN_2, LOG2_E, keys_seen, visible
+from tilec.runtime.arrays import Array
+from tilec.runtime.frameworks import allocate
+from tilec.tile import In, Out, f32, i64
 
 B, H, HK, S, SK = tile.dims("B H HK S SK")
 D, DV = tile.dims("D DV", static=True)
-LOG2_E, LN_2 = log2(e), log(2)
-LARGEST_HEAD = 256
+KEY_RUN = 16  # every step starts a multiple of this many keys into its sequence
+
+
+@tile.func
+def _weigh_values(p, v, n):
+    return p.to(v.dtype) @ v[n, :]
+
+
+@tile.func
+def attend(
+    queries, m, k, v, value_head, bounds, rules, POSITIVE, BN, modify=None, head=(), weigh=_weigh_values, lift=0
+):
+    """The result and log-denominator of the queries `m`, over the keys `start:stop` of one head.
+
+    `shift` takes a query's index to its position. `weigh` sees weights that are `2 ** lift` times too large.
+    """
+    (start, stop, shift), (causal, window, squash, squeeze, factor, gain), rows = bounds, rules, queries.shape[0]
+    # A positive factor keeps the largest score the largest, so it can wait for the exponential's multiply-add.
+    late = (POSITIVE or squash is not None) and modify is None
+    c = gain if late else LOG2_E
+    top, total, acc = tile.full(rows, -inf, f32), tile.zeros(rows, f32), tile.zeros((rows, value_head), f32)
+    low, high = keys_seen(m.start + shift, m.stop + shift, start, stop, causal, window)
+    for n in tile.tiles(low if window is None else start + (low - start) // KEY_RUN * KEY_RUN, high, BN):
+        s = queries @ k[n, :].T
+        if squash is not None:
+            s = squash(s * squeeze)
+        if not late:
+            s *= factor
+        if modify is not None:
+            s = modify(s, *head, m.index[:, None], n.index[None, :])
+        if causal or window is not None:
+            s = tile.where(visible(n.index[None, :], m.index[:, None] + shift, causal, window), s, -inf)
+        new = tile.maximum(top, s.max(1))
+        base = tile.where(new == -inf, 0.0, new * c)
+        p, keep = tile.exp2(s * c - (base - lift if lift else base)[:, None]), tile.exp2(top * c - base)
+        top, total = new, total * keep + p.sum(1)
+        acc = acc * keep[:, None] + weigh(p, v, n)
+    return acc / tile.where(total == 0, 1.0, total)[:, None], (
+        top * c + tile.log2(total * 2.0**-lift if lift else total)
+    ) * LN_2
 
 
 @tile.kernel
 def _attention(
-    q: In[B, H, S, D],
-    k: In[B, HK, SK, D],
-    v: In[B, HK, SK, DV],
-    out: Out[B, H, S, DV],
-    lse: Out[B, H, S, f32] | None,
-    scale: f32,
-    *,
-    causal,
-    modify,
-    POSITIVE,
-    BM,
-    BN,
-):
+    q: In[B, H, S, D], k: In[B, HK, SK, D], v: In[B, HK, SK, DV], out: Out[B, H, S, DV], lse: Out[B, H, S, f32] | None,
+    scale: f32, window: i64, cap: f32, *, causal, WINDOWED, squash, modify, POSITIVE, BM, BN,
+):  # fmt: skip
     tile.require(H % HK == 0, HK > 0 or H == 0)
-    # A positive scale keeps the largest score the largest, so it can wait for the exponential's multiply-add.
-    late = POSITIVE and modify is None
-    c, shift = scale * LOG2_E if late else LOG2_E, SK - S
+    rules, bounds = scores.gather_rules(scale, window, cap, causal, WINDOWED, squash), (0, SK, SK - S)
     for b, h, m in tile.grid(B, H, tile.tiles(S, BM)):
-        g, queries = h // (H // HK), q[b, h, m, :]
-        top, total, acc = tile.full(m, -inf, f32), tile.zeros(m, f32), tile.zeros((m, DV), f32)
-        for n in tile.tiles(m.stop + shift if causal else SK, BN):
-            s = queries @ k[b, g, n, :].T
-            if not late:
-                s *= scale
-            if modify is not None:
-                s = modify(s, b, h, m.index[:, None], n.index[None, :])
-            if causal:
-                s = tile.where(n.index[None, :] <= m.index[:, None] + shift, s, -inf)
-            new = tile.maximum(top, s.max(1))
-            base = tile.where(new == -inf, 0.0, new * c)
-            p, keep = tile.exp2(s * c - base[:, None]), tile.exp2(top * c - base)
-            top, total = new, total * keep + p.sum(1)
-            acc = acc * keep[:, None] + p.to(v.dtype) @ v[b, g, n, :]
-        out[b, h, m, :] = acc / tile.where(total == 0, 1.0, total)[:, None]
+        g = h // (H // HK)
+        out[b, h, m, :], log_total = attend(
+            q[b, h, m, :], m, k.at[b, g], v.at[b, g], DV, bounds, rules, POSITIVE, BN, modify, (b, h)
+        )
         if lse is not None:
-            lse[b, h, m] = (top * c + tile.log2(total)) * LN_2
+            lse[b, h, m] = log_total
 
 
 _unpaired = _attention.with_options(cluster=1)
 
 
-def _tile_sizes(head: int, queries: int, keys: int, causal: bool) -> tuple[int, int]:
+def _hopper_tile_sizes(head: int, queries: int, keys: int, causal: bool) -> tuple[int, int]:
     """Queries and keys a step: about as many as registers and shared memory hold, and fewer where edges would cost."""
     if queries <= 64:
         return 64, 128 if head <= 128 else 64
@@ -81,6 +98,26 @@ def _amd_tile_sizes(head: int, queries: int) -> tuple[int, int]:
     return (64 if queries <= 64 else 256 if head <= 128 and queries > 128 else 128), 64 if head <= 128 else 32
 
 
+def tile_sizes(q: Array, v: Array, queries: int, keys: int, causal: bool) -> tuple[int, int]:
+    head, target = max(q.shape[-1], v.shape[-1]), target_of(q)
+    if q.dtype is f32:
+        return 32, 32 if head <= 128 else 16  # multiply-adds read both operands from shared memory
+    if target.copy_engine:
+        return _hopper_tile_sizes(head, queries, keys, causal)
+    return (_amd_tile_sizes if target.vendor == "amd" else _ampere_tile_sizes)(head, queries)
+
+
+def is_positive(scale: Any) -> bool:
+    return isinstance(scale, int | float) and 1e-30 < scale < 1e30
+
+
+def forward_result(out: Any, beside: Any, shape: tuple[int, ...], dtype: Any) -> Any:
+    if out is None:
+        return allocate(beside, shape, dtype)
+    checked("out", out, None, (*FLOATS, tile.f64))
+    return out
+
+
 def attention(
     q: Any,
     k: Any,
@@ -88,6 +125,8 @@ def attention(
     causal: bool = False,
     scale: float | None = None,
     *,
+    window: int | None = None,
+    soft_cap: float | None = None,
     modify: Any = None,
     return_lse: bool = False,
     out: Any = None,
@@ -97,32 +136,20 @@ def attention(
     `k` and `v` may have fewer heads, each serving a run of query heads. `causal` aligns the last query with the last
     key, and a query that sees nothing gives zeros. `scale` is 1 / sqrt(head size) unless given.
 
+    With `window`, a query sees only the keys that are fewer than that many positions away. With `soft_cap`, each scaled
+    score `s` becomes `soft_cap * tanh(s / soft_cap)`.
+
     `modify` is a `@tile.func` of `(scores, batch, head, query positions, key positions)` that returns new scores. It
-    sees them scaled, and before the causal mask. With `return_lse`, the result is a pair whose second array holds the
-    natural log of each softmax's denominator, in f32.
+    sees them scaled and capped, and before the masks. With `return_lse`, the result is a pair whose second array holds
+    the natural log of each softmax's denominator, in f32.
     """
-    arrays = {name: describe(name, array) for name, array in zip("qkv", (q, k, v))}
-    dtype = arrays["q"].dtype
-    for name, array in arrays.items():
-        if array.dtype is not dtype or dtype not in FLOATS:
-            raise ArgumentError(f"`q`, `k` and `v` must be all f16, all bf16 or all f32, and `{name}` is {array.dtype}")
-        if len(array.shape) != 4 or not 1 <= array.shape[3] <= LARGEST_HEAD:
-            wanted = f"[batch, heads, length, head size], with a head size from 1 to {LARGEST_HEAD}"
-            raise ArgumentError(f"`{name}` must be {wanted}, and has the shape {array.shape}")
-    *rows, head = arrays["q"].shape
-    value_head = arrays["v"].shape[3]
-    scale = head**-0.5 if scale is None else scale
-    if out is not None:
-        checked("out", out, None, (*FLOATS, tile.f64))
-    out = allocate(q, (*rows, value_head), dtype) if out is None else out
+    query, key, value = scores.operands(q, k, v, scores.DENSE)
+    scalars, constants = scores.rules(query, causal, scale, window, soft_cap)
+    rows = query.shape[:3]
+    out = forward_result(out, q, (*rows, value.shape[3]), query.dtype)
     lse = allocate(q, rows, f32) if return_lse else None
-    queries, keys = typical(rows[2], arrays["k"].shape[2])
-    bm, bn = _tile_sizes(max(head, value_head), queries, keys, causal)
-    if not (target := target_of(arrays["q"])).copy_engine:
-        bm, bn = (_amd_tile_sizes if target.vendor == "amd" else _ampere_tile_sizes)(max(head, value_head), queries)
-    if dtype is f32:
-        bm, bn = 32, 32 if max(head, value_head) <= 128 else 16  # multiply-adds read both operands from shared memory
-    positive = isinstance(scale, int | float) and 1e-30 < scale < 1e30
+    queries, keys = typical(rows[2], key.shape[2])
+    bm, bn = tile_sizes(query, value, queries, keys, causal or window is not None)
     kernel = _unpaired if -(-queries // bm) % 2 else _attention  # an odd tile would pair with an idle block
-    kernel(q, k, v, out, lse, scale, causal=bool(causal), modify=modify, POSITIVE=positive, BM=bm, BN=bn)
+    kernel(q, k, v, out, lse, *scalars, **constants, modify=modify, POSITIVE=is_positive(scalars[0]), BM=bm, BN=bn)
     return (out, lse) if return_lse else out

@@ -1,0 +1,146 @@
+"""The gradients of attention."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from tilec import tile
+from tilec.ops import scores
+from tilec.ops.chips import target_of
+from tilec.ops.rows import FLOATS, checked, results
+from tilec.ops.score_gradients import add_key_gradients, prepare, query_gradients
+from tilec.runtime.arrays import Array
+from tilec.tile import In, InOut, Out, f32, i64
+
+B, H, HK, S, SK, R = tile.dims("B H HK S SK R")
+D, DV = tile.dims("D DV", static=True)
+ROWS = 32  # of a program that only streams through memory
+
+
+class Tiling(NamedTuple):
+    keys: int  # that a program keeps,
+    streamed_queries: int  # and the queries of each of its steps
+    queries: int  # the same, for a program that keeps queries
+    streamed_keys: int
+
+
+def tiling(q: Array, v: Array) -> Tiling:
+    """Two sums and two tiles of scores fill the registers. Only Hopper's sizes for 16 bits were chosen for speed."""
+    head = max(q.shape[-1], v.shape[-1])
+    if q.dtype is f32:
+        return Tiling(32, 32, 32, 32) if head <= 64 else Tiling(16, 16, 16, 16)
+    if not target_of(q).copy_engine:
+        return (
+            Tiling(64, 64, 64, 64) if head <= 64 else Tiling(64, 32, 64, 32) if head <= 128 else Tiling(32, 16, 32, 16)
+        )
+    if head <= 64:
+        return Tiling(128, 128, 128, 128)
+    return Tiling(128, 64, 128, 64) if head <= 128 else Tiling(64, 64, 64, 32)
+
+
+@tile.kernel
+def _prepare(
+    grad: In[B, H, S, DV], result: In[B, H, S, DV], lse: In[B, H, S, f32], grad_lse: In[B, H, S, f32] | None,
+    statistics: Out[2, B, H, R, f32], dq_sum: Out[B, H, R, D, f32] | None, *, BM,
+):  # fmt: skip
+    for b, h, m in tile.grid(B, H, tile.tiles(S, BM)):
+        sums = None if dq_sum is None else dq_sum.at[b, h]
+        given = grad.at[b, h], result.at[b, h], lse.at[b, h], None if grad_lse is None else grad_lse.at[b, h]
+        prepare(*given, m, statistics.at[0, b, h], statistics.at[1, b, h], sums, m.start)
+
+
+@tile.kernel
+def _key_gradients(
+    grad: In[B, H, S, DV], q: In[B, H, S, D], k: In[B, HK, SK, D], v: In[B, HK, SK, DV],
+    statistics: In[2, B, H, R, f32], dq_sum: InOut[B, H, R, D, f32] | None,
+    dk: Out[B, HK, SK, D], dv: Out[B, HK, SK, DV], scale: f32, window: i64, cap: f32,
+    *, causal, WINDOWED, squash, BM, BN,
+):  # fmt: skip
+    rules, run = scores.gather_rules(scale, window, cap, causal, WINDOWED, squash), H // HK
+    for b, g, n in tile.grid(B, HK, tile.tiles(SK, BN)):
+        keys, values = k[b, g, n, :].pad(0), v[b, g, n, :].pad(0)
+        key_sum, value_sum = tile.zeros((BN, D), f32), tile.zeros((BN, DV), f32)
+        for member in range(run):
+            h = g * run + member
+            kept = statistics.at[0, b, h], statistics.at[1, b, h], None if dq_sum is None else dq_sum.at[b, h]
+            key_sum, value_sum = add_key_gradients(
+                key_sum, value_sum, keys, values, n, q.at[b, h], grad.at[b, h], *kept, (0, S, SK, 0), rules, BM
+            )
+        dk[b, g, n, :], dv[b, g, n, :] = key_sum * scale, value_sum
+
+
+@tile.kernel
+def _query_gradients(
+    grad: In[B, H, S, DV], q: In[B, H, S, D], k: In[B, HK, SK, D], v: In[B, HK, SK, DV],
+    statistics: In[2, B, H, R, f32], dq: Out[B, H, S, D], scale: f32, window: i64, cap: f32,
+    *, causal, WINDOWED, squash, BM, BN,
+):  # fmt: skip
+    rules = scores.gather_rules(scale, window, cap, causal, WINDOWED, squash)
+    for b, h, m in tile.grid(B, H, tile.tiles(S, BM)):
+        g, kept = h // (H // HK), (statistics.at[0, b, h], statistics.at[1, b, h])
+        given = q.at[b, h], k.at[b, g], v.at[b, g], grad.at[b, h]
+        dq[b, h, m, :] = query_gradients(*given, *kept, m, m.start, (0, SK), SK - S, rules, BN) * scale
+
+
+@tile.kernel
+def _finish(dq_sum: In[B, H, R, D, f32], dq: Out[B, H, S, D], scale: f32, *, BM):
+    for b, h, m in tile.grid(B, H, tile.tiles(S, BM)):
+        dq[b, h, m, :] = dq_sum[b, h, m, :] * scale
+
+
+@tile.op
+def _attention_backward(
+    grad: In[B, H, S, DV], q: In[B, H, S, D], k: In[B, HK, SK, D], v: In[B, HK, SK, DV], result: In[B, H, S, DV],
+    lse: In[B, H, S, f32], grad_lse: In[B, H, S, f32] | None,
+    dq: Out[B, H, S, D], dk: Out[B, HK, SK, D], dv: Out[B, HK, SK, DV], scale: f32, window: i64, cap: f32,
+    *, causal, WINDOWED, squash, deterministic, SIZES,
+):  # fmt: skip
+    tile.require(H % HK == 0 if HK else H == 0)
+    sizes, constants = Tiling(*SIZES), {"causal": causal, "WINDOWED": WINDOWED, "squash": squash}
+    rows = tile.cdiv(S, sizes.streamed_queries) * sizes.streamed_queries
+    statistics = tile.scratch((2, B, H, rows), f32)
+    dq_sum = None if deterministic else tile.scratch((B, H, rows, D), f32)
+    given, scalars = (grad, q, k, v, statistics), (scale, window, cap)
+    _prepare(grad, result, lse, grad_lse, statistics, dq_sum, BM=sizes.streamed_queries)
+    _key_gradients(*given, dq_sum, dk, dv, *scalars, **constants, BM=sizes.streamed_queries, BN=sizes.keys)
+    if deterministic:
+        _query_gradients(*given, dq, *scalars, **constants, BM=sizes.queries, BN=sizes.streamed_keys)
+    else:
+        _finish(dq_sum, dq, scale, BM=ROWS)
+
+
+def check_given(grad: Any, result: Any, query: Array) -> None:
+    checked("grad", grad, None, [query.dtype])
+    checked("result", result, None, (*FLOATS, tile.f64))
+
+
+def attention_backward(
+    grad: Any,
+    q: Any,
+    k: Any,
+    v: Any,
+    result: Any,
+    lse: Any,
+    causal: bool = False,
+    scale: float | None = None,
+    *,
+    window: int | None = None,
+    soft_cap: float | None = None,
+    grad_lse: Any = None,
+    deterministic: bool = False,
+    out: Any = None,
+) -> Any:
+    """`dq, dk, dv` of `result, lse = attention(q, k, v, ..., return_lse=True)`, given the same options.
+
+    `grad` and `grad_lse` are the gradients of those two. The last bits of `dq` vary from call to call, unless
+    `deterministic`, which takes seven products in place of five.
+    """
+    query, key, value = scores.operands(q, k, v, scores.DENSE)
+    scalars, constants = scores.rules(query, causal, scale, window, soft_cap)
+    check_given(grad, result, query)
+    gradients = results(out, q, query, key, value)
+    _attention_backward(
+        grad, q, k, v, result, lse, grad_lse, *gradients, *scalars, **constants,
+        deterministic=bool(deterministic), SIZES=tuple(tiling(query, value)),
+    )  # fmt: skip
+    return gradients
