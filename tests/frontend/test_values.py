@@ -270,3 +270,20 @@ def test_print_and_check_in_the_interpreter(capsys):
     assert "row:" in printed and "43" in printed
     with pytest.raises(tile.CheckError, match="needs positive values"):
         inspect(np.int32([1, 0]))
+
+
+@pytest.mark.parametrize(
+    "dtype", [np.float32, *(pytest.param(dtype, marks=pytest.mark.long) for dtype in (np.float16, np.float64))]
+)
+def test_the_best_lane_is_the_first_among_neighbouring_floats(run, dtype):
+    @tile.kernel
+    def extremes(x: In[N, 3], y: Out[2, N]):
+        for n in tile.grid(tile.tiles(N, 1024)):
+            y[0, n], y[1, n] = x[n, :].argmax(1), x[n, :].argmin(1)
+
+    limits = np.finfo(dtype)
+    sizes = np.array([0, limits.smallest_subnormal, 1, 1 + limits.eps, limits.max, np.inf, np.nan], dtype)
+    x = np.stack(np.meshgrid(*[np.concatenate([sizes, -sizes])] * 3), -1).reshape(-1, 3)
+    y = np.zeros((2, len(x)), np.int32)
+    run(extremes, x, y)
+    assert_same(y, [x.argmax(1), x.argmin(1)])

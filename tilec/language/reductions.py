@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from math import inf, prod
 from typing import Any
 
-from tilec.dtypes import DType, bool_, f32, i32
+from tilec.dtypes import DType, bool_, f32, f64, i32, i64
 from tilec.ir.core import Block
 from tilec.ir.ops import Bitcast, Constant, Convert, Elementwise, Fold, Reduce, Scan
 from tilec.ir.types import TileType
 from tilec.language.helpers import Func
-from tilec.language.mathematics import isnan, maximum, minimum, where
+from tilec.language.mathematics import isnan, maximum, minimum, view, where
 from tilec.language.shapes import axis_numbers, lane_numbers
 from tilec.language.tracing import current, emit, fail
 from tilec.language.values import (
@@ -122,22 +122,28 @@ def _flattened(x: Tile, value: Number | Tile) -> Tile:
     return Tile(reshaped(x.value, shape), shape)
 
 
-def _best_lane(x: Tile, axis: Any, keepdims: Any, largest: bool) -> Tile:
-    def combine(left: Sequence[Tile], right: Sequence[Tile]) -> Sequence[Tile]:
-        (a, a_lane), (b, b_lane) = left, right
-        better = b > a if largest else b < a
-        if a.dtype.is_float:
-            better |= isnan(b) & ~isnan(a)
-        return where(better, b, a), where(better, b_lane, a_lane)
+def _runner_up(best: Tile, largest: bool) -> Tile:
+    """The bound that all floats are within, but for the best and NaN. One comparison with it then finds both."""
+    bits = view(best, i64 if best.dtype is f64 else i32)
+    beside_zero = bits.dtype.min + 1 if largest else 1
+    next_bits = where(
+        best.equals(0), beside_zero, bits + where((best < 0) if largest else (best > 0), 1, -1).to(bits.dtype)
+    )
+    return where(isnan(best), inf if largest else -inf, view(next_bits, best.dtype))
 
+
+def _best_lane(x: Tile, axis: Any, keepdims: Any, largest: bool) -> Tile:
+    """Two plain reductions cost under half as much as one of pairs, and the first is often wanted anyway."""
     refuse_storage(x.dtype)
-    keys = x.to(i32) if x.dtype is bool_ else x
+    keys = _widened(x)
     worst = lowest(keys.dtype) if largest else highest(keys.dtype)
     number = 0 if axis is None else axis_number(axis, len(x.axes))
     keys = _flattened(keys, worst) if axis is None else padded(keys, number, worst)
-    lanes = Tile(spread(lane_numbers(keys.axes, number), keys.axes), keys.axes)
-    _, best = _fold((keys, lanes), (typed(worst, keys.dtype), typed(0, i32)), number, combine)
-    return _kept(best, x.axes, axis_numbers(axis, len(x.axes)), keepdims)
+    best = _reduce("max" if largest else "min", keys, worst, number, True)
+    bound = _runner_up(best, largest) if keys.dtype.is_float else None
+    loses = keys.differs(best) if bound is None else keys <= bound if largest else keys >= bound
+    lanes = where(loses, keys.value.shape[number] - 1, lane_numbers(keys.axes, number))
+    return _kept(reduce_min(lanes, number), x.axes, axis_numbers(axis, len(x.axes)), keepdims)
 
 
 def argmax(x: Tile, axis: Any = None, keepdims: bool = False) -> Tile:
