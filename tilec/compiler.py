@@ -17,6 +17,7 @@ from tilec.ir.printer import print_kernel
 from tilec.ir.rewriting import clone_kernel
 from tilec.options import Options
 from tilec.passes.context import Context, RoomError
+from tilec.passes.epilogues import fetch_for_epilogues
 from tilec.passes.grid import map_grid
 from tilec.passes.guards import guard_masks
 from tilec.passes.instructions import pick_instructions
@@ -55,6 +56,7 @@ PASSES: dict[str, Callable[[Kernel, Context], None]] = {
     "interiors": widen_interiors,
     "grid": map_grid,
     "layouts": assign_layouts,
+    "epilogues": fetch_for_epilogues,
     "lookahead": load_ahead,
     "schedule": schedule_loops,
     "releases": release_early,

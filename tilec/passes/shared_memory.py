@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from tilec.errors import CompileError
 from tilec.ir.core import Block, Kernel, Op, Value
 from tilec.ir.ops import Atomic, Copy, For, GetEnter, Issue, PutEnter, Ring, Stage, Wait, While
+from tilec.ir.types import SharedType
 from tilec.passes.context import Context, RoomError
 from tilec.passes.dependence import carried
 from tilec.passes.places import tensor_op
@@ -28,9 +31,13 @@ class SharedMemoryError(RoomError):
 
 
 def field_offsets(ring: Ring) -> list[int]:
-    """Where each field starts in a slot, then the slot's size."""
+    return offsets_in_slot(ring.type.fields)
+
+
+def offsets_in_slot(fields: Sequence[SharedType]) -> list[int]:
+    """Where each field starts, then the slot's size."""
     offsets = [0]
-    for field in ring.type.fields:
+    for field in fields:
         offsets.append(offsets[-1] + round_up(field.bytes, ALIGNMENT))
     return offsets
 
@@ -212,6 +219,7 @@ def _explain(kernel: Kernel, context: Context) -> None:
             by_lanes = "loads straight to LDS" if context.target.vendor == "amd" else "cp.async"
             engine, field = "TMA" if op.engine == "tma" else by_lanes, op.field_type
             slots = f"{ring.depth} slot{'s' * (ring.depth > 1)} of {field.bytes} bytes, swizzled by {field.width}"
+            slots = f"{field.bytes} bytes of a slot that it borrows from the loop" if put.borrowed else slots
             context.note("load", f"{tensor_op(op).name} comes by {engine} into {slots}", op.location, stages=ring.depth)
     total = launch_of(kernel).shared_bytes
     context.note("shared memory", f"{total} of {context.target.shared_bytes} bytes", bytes=total)

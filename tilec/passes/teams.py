@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from tilec.ir.builder import Builder
 from tilec.ir.core import Block, Effect, Kernel, Op, Value
 from tilec.ir.ops import Alternate, Atomic, Barrier, For, GetEnter, GetExit, If, Issue, Roles, Stage, Turn
@@ -20,11 +22,17 @@ def teams_of(kernel: Kernel) -> int:
     return TEAMS if any(isinstance(op, Alternate) for op in kernel.body.walk()) else 1
 
 
+def takes_turns(kernel: Kernel, accumulators: Iterable[Value]) -> bool:
+    """Whether one warp group holds so much that a second should take every other program."""
+    large = any(value.layout and value.layout.count("reg") >= _LARGE for value in accumulators)
+    return large and kernel.warps == GROUP_WARPS
+
+
 def form_teams(kernel: Kernel, context: Context) -> None:
     launch = launch_of(kernel)
     roles = next((op for op in launch.body.ops if isinstance(op, Roles)), None)
     loops = [op for op in roles.consumer.ops if isinstance(op, For) and _enters(op)] if roles else []
-    if not launch.persistent or kernel.warps != GROUP_WARPS or len(loops) != 1 or not _suits(loops[0].body):
+    if not launch.persistent or len(loops) != 1 or not _suits(kernel, loops[0].body):
         return
     loop = loops[0]
     trip, own, build = loop.body.args[0], Block(ops=loop.body.ops), Builder([], loop.location)
@@ -43,13 +51,14 @@ def _enters(op: Op) -> bool:
     return any(isinstance(inner, GetEnter) for inner in Block(ops=[op]).walk())
 
 
-def _suits(program: Block) -> bool:
+def _suits(kernel: Kernel, program: Block) -> bool:
     """Each group must do without the barrier and the memory that the block has only one of."""
     ops = list(program.walk())
     products = [op for op in ops if isinstance(op, Issue)]
-    large = any(op.result.layout and op.result.layout.count("reg") >= _LARGE for op in products)
+    borrows = any(isinstance(op, GetExit) and op.borrowed for op in ops)
+    large = takes_turns(kernel, [op.result for op in products])
     alone = not any(isinstance(op, Stage | Barrier | Atomic | Turn) or scratch_bytes(op) for op in ops)
-    return large and alone and not any(op.a.layout for op in products)
+    return large and alone and not borrows and not any(op.a.layout for op in products)
 
 
 def _turn_if(condition: Value, kind: str, loop: For) -> If:

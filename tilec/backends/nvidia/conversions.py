@@ -121,6 +121,8 @@ def _as_f32(emit: PtxCore, value: Reg) -> Reg:
     if value.dtype is f16:
         return emit.pure("cvt.f32.f16", f32, value)
     if value.dtype is bf16:
+        for unrounded in emit.operands_of(value, "cvt.rn.bf16.f32"):  # The paired form has four times the rate.
+            return emit.pure("cvt.rn.bf16x2.f32", f32, unrounded, emit.constant(0, f32))
         word, byte = packing.source_of(emit, value)
         return emit.pure("and.b32", f32, word, 0xFFFF0000) if byte else emit.pure("shl.b32", f32, word, 16)
     return portable_conversions.decode_narrow(Term(emit, value)).reg

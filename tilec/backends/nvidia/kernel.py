@@ -141,8 +141,10 @@ def _compute(frame: PtxFrame, block: Block) -> None:
         emit.branch(
             emit.apply("ge", emit.warp(), frame.warps - GROUP_WARPS), lambda: rings.turn(frame, ops.Turn("give"))
         )
+    staged = [op for op in everything if isinstance(op, ops.Store | ops.Atomic) and op.staging]
+    stores.start_stores(frame, staged)
     frame.run(block)
     if turns:
         emit.branch(emit.apply("lt", emit.warp(), GROUP_WARPS), lambda: rings.turn(frame, ops.Turn("take")))
-    if any(isinstance(op, ops.Store | ops.Atomic) and op.staging for op in everything):
+    if staged:
         stores.finish_stores(frame)

@@ -5,13 +5,16 @@ Between roles, each slot has a full and an empty mbarrier. Within one role, `cp.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from tilec.backends.emitter import Reg
 from tilec.backends.nvidia.emitter import Address
 from tilec.backends.nvidia.frame import PtxFrame, lowers_to_ptx
 from tilec.dtypes import i32
 from tilec.ir.core import Value
 from tilec.ir.ops import Alternate, GetEnter, GetExit, PutEnter, PutExit, Ring, Turn
-from tilec.passes.shared_memory import BARRIER_BYTES, field_offsets
+from tilec.ir.types import SharedType
+from tilec.passes.shared_memory import BARRIER_BYTES, field_offsets, offsets_in_slot
 from tilec.targets.fragments import GROUP_WARPS
 
 _FIRST_TURN = 2  # of the named barriers; 0 is the block's and 1 the consumers'
@@ -49,13 +52,13 @@ def _barrier(frame: PtxFrame, ring: Value, bracket: str, empty: bool) -> Reg:
     return frame.emit.apply("add", frame.emit.apply("mul", slot, BARRIER_BYTES), first)
 
 
-def _enter(frame: PtxFrame, ring: Value, bracket: str) -> list[Reg]:
+def _enter(frame: PtxFrame, ring: Value, bracket: str, borrowed: Sequence[SharedType]) -> list[Reg]:
     """Waits for the bracket's slot, and gives the addresses of its fields."""
     emit, op, (slot, phase) = frame.emit, ring_op(ring), frame.cursors[ring, bracket]
     if frame.producers:
         barrier = _barrier(frame, ring, bracket, empty=bracket == "put")
         emit.spin("mbarrier.try_wait.parity.shared::cta.b64", Address(barrier), phase)
-    *offsets, size = field_offsets(op)
+    offsets, size = offsets_in_slot(borrowed or op.type.fields)[:-1], field_offsets(op)[-1]
     base = emit.apply("add", emit.apply("mul", slot, size), frame.shared(op.offset))
     return [emit.apply("add", base, offset) for offset in offsets]
 
@@ -74,7 +77,7 @@ def _advance(frame: PtxFrame, ring: Value, bracket: str) -> None:
 def _put_enter(frame: PtxFrame, op: PutEnter) -> None:
     if not frame.producers and not op.synced:
         frame.emit.barrier()
-    for field, address in zip(op.results, _enter(frame, op.ring, "put")):
+    for field, address in zip(op.results, _enter(frame, op.ring, "put", op.borrowed)):
         frame[field] = [address, _barrier(frame, op.ring, "put", empty=False)]
 
 
@@ -98,7 +101,7 @@ def _get_enter(frame: PtxFrame, op: GetEnter) -> None:
     if not frame.producers:
         frame.emit.effect("cp.async.wait_group", op.in_flight)
         frame.emit.barrier()
-    for field, address in zip(op.results, _enter(frame, op.ring, "get")):
+    for field, address in zip(op.results, _enter(frame, op.ring, "get", op.borrowed)):
         frame[field] = [address]
     if op.ring in frame.by_lanes:
         frame.publish_shared()  # the producer could not: its copies were still in flight
@@ -114,6 +117,9 @@ def _get_exit(frame: PtxFrame, op: GetExit) -> None:
     emit, ring = frame.emit, ring_op(op.ring)
     signals = emit.apply("lt", emit.lane(), frame.cluster if ring.multicast else 1)
     if ring.lockstep:
+        if op.borrowed:  # one thread still signals for its group
+            frame.fence_proxy()
+            emit.barrier()
         signals = emit.apply("and", signals, emit.apply("eq", emit.apply("urem", emit.warp(), GROUP_WARPS), 0))
     else:
         frame.fence_proxy()

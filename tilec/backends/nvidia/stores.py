@@ -12,6 +12,7 @@ from tilec.backends.nvidia.emitter import Address
 from tilec.backends.nvidia.frame import PtxFrame, lowers_to_ptx
 from tilec.backends.nvidia.tensor_maps import Boxes
 from tilec.backends.shared_tiles import Coordinates, SharedTile, all_of
+from tilec.dtypes import i32
 from tilec.ir.core import Value
 from tilec.ir.ops import Atomic, Store
 from tilec.layouts.layout import Layout
@@ -57,11 +58,11 @@ def _send(frame: PtxFrame, op: Store | Atomic, opcode: str) -> None:
     buffers = emit.apply("add", frame.shared(op.offset), emit.apply("mul", emit.block_warp(), own))
     leader, fixed = emit.elect(), [start for start, run in zip(op.starts, op.runs) if run is None]
     sends = all_of(emit, [leader, frame.first_replica(warps), *_not_negative(frame, fixed)])
-    count = own // CHUNK_BYTES
+    count, cursor = own // CHUNK_BYTES, frame.cursors.get((op.tensor, "staging"))
     for index, (corner, elements) in enumerate(chunks.items()):
-        buffer = emit.apply("add", buffers, index % count * CHUNK_BYTES)
-        if index == 0 or index >= count:
-            emit.effect("cp.async.bulk.wait_group.read", count - 1 if index else 0, when=leader)
+        buffer = emit.apply("add", buffers, cursor[0] if cursor else index % count * CHUNK_BYTES)
+        if cursor or index == 0 or index >= count:
+            emit.effect("cp.async.bulk.wait_group.read", count - 1 if cursor or index else 0, when=leader)
             emit.warp_barrier()
         frame.write_tile(SharedTile(type_, buffer), lanes, elements)
         frame.fence_proxy()
@@ -70,6 +71,16 @@ def _send(frame: PtxFrame, op: Store | Atomic, opcode: str) -> None:
         box = boxes.at(place[1 - type_.inner], place[type_.inner])
         emit.effect(opcode.format(boxes.rank), box, Address(buffer), when=sends)
         emit.effect("cp.async.bulk.commit_group", when=leader)
+        if cursor:
+            following = emit.apply("add", cursor[0], CHUNK_BYTES)
+            emit.assign(cursor, [emit.apply("select", emit.apply("eq", following, own), 0, following)])
+
+
+def start_stores(frame: PtxFrame, staged: list[Store | Atomic]) -> None:
+    """Several stores take a warp's buffers in one rotation, so that none waits for the whole of the last."""
+    if len(staged) > 1:
+        cursor = [frame.emit.variable(i32, frame.emit.constant(0, i32))]
+        frame.cursors.update({(op.tensor, "staging"): cursor for op in staged})
 
 
 def finish_stores(frame: PtxFrame) -> None:

@@ -63,9 +63,10 @@ class PutEnter(Op):
 
     ring: Value
     synced: bool = False  # with one role: a barrier has already followed the slot's last readers
+    borrowed: tuple[SharedType, ...] = ()  # the fields that this turn lays in the slot, in place of the ring's
 
     def result_types(self) -> Sequence[Type]:
-        return _fields(self.ring)
+        return self.borrowed or _fields(self.ring)
 
 
 @op(Effect.READS | Effect.ORDERED)
@@ -123,9 +124,10 @@ class GetEnter(Op):
     ring: Value
     in_flight: int = 0  # with one role: at least this many slots, of any ring, were handed over after this one
     awaited: bool = False  # a `Turn` has already waited for it
+    borrowed: tuple[SharedType, ...] = ()  # as the slot was put
 
     def result_types(self) -> Sequence[Type]:
-        return _fields(self.ring)
+        return self.borrowed or _fields(self.ring)
 
 
 @op(Effect.ORDERED)
@@ -133,6 +135,7 @@ class GetExit(Op):
     """Frees the oldest slot that was entered. Nothing may still be reading it."""
 
     ring: Value
+    borrowed: bool = False  # each warp read it for itself, even if the ring is in `lockstep`
 
 
 @op(Effect.ORDERED)

@@ -9,10 +9,11 @@ from math import prod
 
 from tilec.formats.units import codes_layout, words_layout
 from tilec.ir.core import Block, Kernel, Op, Value
-from tilec.ir.ops import Access, Concat, Decode, Dot, For, Read, Reshape, ScaledDot, Slice, Stage, While
+from tilec.ir.ops import Access, Concat, Decode, Dot, For, Load, Read, Reduce, Reshape, ScaledDot, Slice, Stage, While
 from tilec.ir.types import SharedType
 from tilec.layouts import moves
-from tilec.layouts.layout import Layout, project
+from tilec.layouts.axes import Holder, assemble, by_axis, replicas, span
+from tilec.layouts.layout import Layout, primes, project
 from tilec.layouts.spread import coalesced
 from tilec.passes.context import Context, RoomError
 from tilec.passes.layouts import rules
@@ -22,6 +23,7 @@ from tilec.passes.places import inner_axis
 from tilec.passes.products import scale_layouts
 
 MOST_ELEMENTS = 512  # of one tile in one thread: twice its registers
+_SHORT = 32  # elements of one tile in one thread
 Derive = Callable[[Layout], Layout | None]
 
 
@@ -41,6 +43,9 @@ def infer_layouts(kernel: Kernel, context: Context) -> None:
     for dot in (dot for dot in dots if isinstance(dot, ScaledDot)):
         classes.settle(list(zip((dot.a_scales, dot.b_scales), scale_layouts(dot, warps))))
     classes.settle(list(turning_layouts(ops, context.target, warps)))
+    for op in ops:
+        if isinstance(op, Reduce) and (reduced := classes.layouts.get(classes.find(op.result))):
+            classes.settle([(op.tile, layout) for layout in _among_replicas(op, reduced)])
     hints: dict[Value, list[tuple[int, int, int]]] = defaultdict(list)
     for op in ops:
         for tile, hint in _hints(op):
@@ -55,6 +60,20 @@ def infer_layouts(kernel: Kernel, context: Context) -> None:
             cause = f"a tile of shape {tile.shape} does not fit the registers of {warps} warps"
             remedy = "Use smaller tiles" + ", or pin more warps" * (warps * lanes < 1024)
             raise RoomError(cause, op.location, f"{remedy}: at most {MOST_ELEMENTS} elements a thread.")
+
+
+def _among_replicas(op: Reduce, reduced: Layout) -> Iterator[Layout]:
+    """For short rows that are loaded only to be reduced: the lanes that want the same result share its row."""
+    load = op.tile.producer
+    if isinstance(load, Load) and len(load.shape) == 2 and inner_axis(load) == op.axis:
+        length, sharing = load.shape[op.axis], replicas(reduced, "lane")
+        if length % (load.vector * span(sharing)) == 0:
+            low, high = primes(load.vector), primes(length // (load.vector * span(sharing)))
+            along = [*(Holder("reg", 0, r) for r in low), *sharing, *(Holder("reg", _SHORT, r) for r in high)]
+            (kept,) = by_axis(reduced)
+            layout = assemble([kept, along] if op.axis else [along, kept], reduced)
+            if sharing and layout.count("reg") <= _SHORT:
+                yield layout
 
 
 def _with_depth(block: Block, depth: int) -> Iterator[tuple[int, Op]]:
