@@ -1,0 +1,228 @@
+"""The one product behind the fused blocks: `x @ w.T`, with its rows scaled, handed to an epilogue a strip at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from inspect import Parameter, Signature
+from itertools import pairwise
+from math import prod
+from typing import Any
+
+from tilec import tile
+from tilec.ops.chips import target_of, typical
+from tilec.ops.products import _WORTH_ALIGNING, _aligned, _pinned, _shares
+from tilec.ops.rows import FLOATS, checked
+from tilec.ops.tilings import Tiling, tilings
+from tilec.runtime.arrays import Array, Like
+from tilec.runtime.frameworks import describe
+from tilec.tile import ArgumentError, In, Out, f32, i64
+
+M, N, K, KX, ROWS, STRIPS = tile.dims("M N K KX ROWS STRIPS")
+PARTS, SHARES = tile.dims("PARTS SHARES", static=True)
+_PARTS_AT_ONCE = 128
+_ACCUMULATORS = 128 * 256  # more would leave an epilogue no registers
+_FINISHING = 1024  # elements, in a tile whose product is already in memory
+
+
+@tile.func
+def lanes(start, size):
+    """A span with no dead lanes. Past a tensor's end it reads zeros and stores nothing, so it needs no mask."""
+    return tile.span(start, start + size, size)
+
+
+@tile.func
+def row_scale(squares, m):
+    """1 / rms for each row, from the parts of its mean square."""
+    if squares.shape[1] <= _PARTS_AT_ONCE:
+        return tile.rsqrt(squares[m, :].sum(1, keepdims=True))
+    total = tile.zeros((m, 1), f32)
+    for p in tile.tiles(squares.shape[1], _PARTS_AT_ONCE):
+        total += squares[m, p].sum(1, keepdims=True)
+    return tile.rsqrt(total)
+
+
+@tile.func
+def _products(x, w, m, n, width, paired, step):
+    """Columns `n` of the product, and if `paired` also those that lie `width` further."""
+    first, second = tile.zeros((m, n), f32), tile.zeros((m, n), f32)
+    for k in tile.tiles(x.shape[1], step):
+        rows = x[m, k]
+        first += rows @ w[n, k].T
+        if paired:
+            second += rows @ w[n + width, k].T
+    return (first, second) if paired else (first,)
+
+
+@tile.func
+def _total(shares, m, n):
+    """In a fixed order, so that results repeat."""
+    total = shares[0, m, n].to(f32)
+    for share in tile.static_range(1, shares.shape[0]):
+        total += shares[share, m, n]
+    return total
+
+
+def _kernel(epilogue: Any, halves: int, reads: Sequence, writes: Sequence, scalar: Any) -> Any:
+    """It multiplies `x` and `w`, or else adds up `shares` of their product."""
+    read_count, write_count = len(reads), len(writes)
+    R, W = ((*annotations, In[()] | None, In[()] | None, In[()] | None) for annotations in (reads, writes))
+
+    def linear(
+        x: In[M, KX] | None,
+        w: In[ROWS, K] | None,
+        shares: In[SHARES, M, ROWS] | None,
+        squares: In[M, PARTS, f32] | None,
+        read0: R[0],
+        read1: R[1],
+        read2: R[2],
+        write0: W[0],
+        write1: W[1],
+        write2: W[2],
+        number: scalar,
+        *,
+        BM,
+        BN,
+        BK,
+        STRIP,
+    ):
+        width = ROWS // halves
+        for i, j in tile.grid(tile.cdiv(M, BM), tile.cdiv(width, BN)):
+            m, n = lanes(i * BM, BM), lanes(j * BN, BN)
+            if shares is None:
+                products = _products(x, w, m, n, width, halves == 2, BK)
+            else:
+                products = (_total(shares, m, n), _total(shares, m, n + width))[:halves]
+            scale = None if squares is None else row_scale(squares, m)
+            for first in tile.static_range(0, BN, STRIP):
+                strips = ()
+                for product in products:
+                    strip = product.pad(0)[:, first : first + STRIP]
+                    strips += (strip if scale is None else strip * scale,)
+                inputs, outputs = (read0, read1, read2)[:read_count], (write0, write1, write2)[:write_count]
+                epilogue(strips, m, lanes(n.start + first, STRIP), inputs, outputs, number)
+
+    linear.__name__ += epilogue.__name__
+    return tile.kernel(linear)
+
+
+class Block:
+    """The product with one epilogue: a `@tile.func` of `(products, m, n, reads, writes, number)`.
+
+    It gets an f32 tile for each half of the weights, at rows `m` and at the strip `n` of the half's columns. `reads`
+    and `writes` are up to three tensors each, whose annotations are given here by name. `number` is a run-time scalar.
+    """
+
+    def __init__(self, epilogue: Any, reads: dict, writes: dict, number: Any = i64, halves: int = 1) -> None:
+        self._kernel = kernel = _kernel(epilogue, halves, [*reads.values()], [*writes.values()], number)
+
+        def block(x, w, squares, scalar, *tensors, TILING, STRIP):
+            bm, bn, bk, options, splits = TILING
+            rest = squares, *_three(tensors[: len(reads)]), *_three(tensors[len(reads) :]), scalar
+            if prod(typical(M, halves * N, K)) >= _WORTH_ALIGNING:
+                x, w = _aligned("x", x), _aligned("w", w)
+            if splits == 1:
+                _pinned(kernel, options)(x, w, None, *rest, BM=bm, BN=bn // halves, BK=bk, STRIP=STRIP)
+            else:
+                shares = tile.scratch((splits, M, halves * N), f32)
+                _pinned(_shares, options)(x, w.T, shares, BM=bm, BN=bn, BK=bk)
+                kernel(None, None, shares, *rest, **_finishing(STRIP))
+
+        # The op checks the arguments, so it is told their names.
+        own = {"x": In[M, K], "w": In[halves * N, K], "squares": In[M, PARTS, f32] | None, "number": number}
+        named = [
+            Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, annotation=a) for name, a in (own | reads | writes).items()
+        ]
+        constants = [Parameter(name, Parameter.KEYWORD_ONLY) for name in ("TILING", "STRIP")]
+        block.__signature__ = Signature(named + constants)  # type: ignore[attr-defined]
+        self._op = tile.op(block)
+
+    def multiply(
+        self, x: Any, w: Any, squares: Any, *tensors: Any, number: Any = 0, tiling: Tiling, strip: int
+    ) -> None:
+        self._op(x, w, squares, number, *tensors, TILING=tuple(tiling), STRIP=strip)
+
+    def finish(self, product: Any, squares: Any, reads: tuple, writes: tuple, strip: int) -> None:
+        """Runs the epilogue on a product that is in memory."""
+        shares = reshaped(product, (1, *product.shape))
+        self._kernel(None, None, shares, squares, *_three(reads), *_three(writes), 0, **_finishing(strip))
+
+
+def _three(tensors: tuple) -> tuple:
+    return (*tensors, None, None, None)[:3]
+
+
+def _finishing(strip: int) -> dict[str, int]:
+    return {"BM": max(_FINISHING // strip, 1), "BN": strip, "BK": 1, "STRIP": strip}
+
+
+def choose_tiling(x: Any, columns: int, unit: int) -> Tiling:
+    """The likeliest of `matmul`'s tilings whose tiles are whole `unit`s wide, or else the likeliest, made so."""
+    array = describe("x", x)
+    shape, depth = typical((array.shape[0], columns), array.shape[1])
+    likely = [
+        each for each in tilings(shape, depth, array.dtype, target_of(array)) if "stages" not in dict(each.options)
+    ]
+    roomy = [tiling for tiling in likely if tiling.bm * tiling.bn <= _ACCUMULATORS and 256 % tiling.bm == 0] or likely
+    if whole := [tiling for tiling in roomy if tiling.bn % unit == 0]:
+        return whole[0]
+    bm, bn, bk, options, splits = roomy[0]
+    wider = max(bn // unit, 1) * unit
+    while bm * wider > max(bm * bn, 64 * 256) and bm > 16:
+        bm //= 2
+    while (bm + wider) * bk > (roomy[0].bm + bn) * roomy[0].bk and bk > 16:
+        bk //= 2
+    return Tiling(bm, wider, bk, options, splits)
+
+
+@tile.kernel
+def square_gradients(dots: In[M, STRIPS], squares: In[M, PARTS, f32], out: Out[M, PARTS]):
+    """The gradient of `squares`. A row of `dots` adds up to that of the row's scale, times the scale's square."""
+    for m in tile.grid(tile.tiles(M, 8)):
+        total = tile.zeros((m, 1), f32)
+        for strips in tile.tiles(STRIPS, 128):
+            total += dots[m, strips].sum(1, keepdims=True)
+        for p in tile.tiles(PARTS, min(PARTS, _PARTS_AT_ONCE)):
+            out[m, p] = -0.5 * row_scale(squares, m) * total
+
+
+def reshaped(source: Any, shape: tuple[int, ...]) -> Any:
+    if source is None or tuple(source.shape) == shape:
+        return source
+    return tile.like(shape, source.dtype) if isinstance(source, Like) else source.reshape(shape)
+
+
+def flattened(source: Any, trailing: int = 1) -> Any:
+    """With one leading axis, before the `trailing` ones. The framework copies an array whose strides forbid a view."""
+    if source is None:
+        return None
+    shape = tuple(source.shape)
+    return reshaped(source, (prod(shape[: len(shape) - trailing]), *shape[len(shape) - trailing :]))
+
+
+def flattened_out(source: Any, trailing: int = 1) -> Any:
+    """A result must not be copied."""
+    if source is not None:
+        array = describe("out", source)
+        leading = len(array.shape) - trailing
+        axes = [(size, stride) for size, stride in zip(array.shape[:leading], array.strides) if size != 1]
+        if 0 not in array.shape and any(outer != size * inner for (_, outer), (size, inner) in pairwise(axes)):
+            raise ArgumentError("the rows of `out` must be evenly spaced: make it contiguous, or flatten the arguments")
+    return flattened(source, trailing)
+
+
+def checked_operands(x: Any, w: Any) -> tuple[Array, int]:
+    """Gives `x`, and the product's width."""
+    array = checked("x", x, None, FLOATS)
+    shape = checked("w", w, None, (array.dtype,)).shape
+    if len(shape) != 2 or array.shape[-1:] != shape[1:]:
+        raise ArgumentError(f"`x` must be [..., K] and `w` must be [N, K], not {array.shape} and {shape}")
+    return array, shape[0]
+
+
+def checked_squares(squares: Any, leading: tuple[int, ...]) -> Array | None:
+    if squares is None:
+        return None
+    array = checked("squares", squares, None, (f32,))
+    if array.shape[:-1] != leading or array.shape[-1:] in ((), (0,)):
+        raise ArgumentError(f"`squares` must have the axes {leading} and then one of parts, not {array.shape}")
+    return array
