@@ -71,7 +71,7 @@ def test_a_large_gemm_gets_the_large_tile_in_chiplet_order(chip):
 @LONG
 def test_no_more_than_triton_takes():
     """On gfx942 the ping-pong holds a whole trip's operands, in registers that would otherwise be idle."""
-    pytest.importorskip("triton", reason="needs Triton, which compiles for AMD without a GPU")
+    pytest.importorskip("triton", "3.9", reason="needs Triton 3.9, which compiles for AMD without a GPU")
     from benchmarks.amd_table import rows
 
     for chip, label, ours, theirs in rows():

@@ -97,5 +97,6 @@ def test_llvmlite_is_asked_for_by_name(monkeypatch):
         assembler.generate("", GFX942)
 
 
-def test_llvmlite_never_loads_in_the_users_process():
-    assert compiled("gemm", "gfx950").binary and "llvmlite.binding" not in sys.modules
+def test_llvmlite_never_loads_in_the_users_process(monkeypatch):
+    monkeypatch.setitem(sys.modules, "llvmlite.binding", None)  # which other tests import, and now nothing can
+    assert assembler.generate(AmdEmitter(GFX942, 1).module("empty"), GFX942)

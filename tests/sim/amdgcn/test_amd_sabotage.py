@@ -21,7 +21,7 @@ DRAIN = {"vmcnt": (1, "it drains the loads that ran past the loop's end, whose s
 PING_PONG = {"s_barrier": (3, "that one, and the two that set half the waves a phase apart and back, only for speed")}
 REDUNDANT = {
     ("gfx942", 64): {},
-    ("gfx942", 256): {},
+    ("gfx942", 256): PING_PONG,
     ("gfx950", 64): FIRST_BARRIER | DRAIN,
     ("gfx950", 256): PING_PONG | DRAIN,
 }
