@@ -145,6 +145,11 @@ def quantized(gpu, n, k):
     return ops.Quantized(values, bf16(gpu, n, -(-k // 128)), None, None, None, (n, k), tile.i4, 128, 1, None)
 
 
+def fp8(gpu, x, per, layout="rows"):
+    codes, scales = ops.quantize_fp8(np.array(x), per)
+    return gpu.put(codes), gpu.put(scales, layout)
+
+
 def example(gpu, library, kernels):
     """At the sizes of its buckets, the example launches just what `tilec.ops` does."""
     gpu.runs = False
@@ -181,6 +186,12 @@ def library_functions(gpu, library, kernels):
         packed = quantized(gpu, 72, 256)
         library.gemm_4bit(x, packed.values, packed.scales, y)
         agree(y, ops.quantized_matmul, x, packed)
+        scaled = *fp8(gpu, x, "group", "columns"), *fp8(gpu, w.T, "block")
+        library.gemm_fp8(*scaled, y)
+        agree(y, ops.fp8_matmul, *scaled)
+        scaled, bias = (*fp8(gpu, x, "row"), *fp8(gpu, w.T, "tensor")), bf16(gpu, 72)
+        library.gemm_fp8_rows(*scaled, bias, y)
+        agree(y, ops.fp8_matmul, *scaled, bias=np.array(bias))
         gain, y = bf16(gpu, 256), bf16(gpu, m, 256)
         library.rms_norm(x, gain, y, 1e-6)
         agree(y, ops.rms_norm, x, gain)

@@ -57,6 +57,7 @@ def read(tmp_path, data):
         ("py:axpy", "py:apxy", "'apxy' is not a kernel or an op of kernels.py; did you mean `axpy`?"),
         ("kernels.py:axpy", "axpy", "`functions.axpy.source`: write"),
         ("kernels.py:axpy", "ops:rmsnorm", "did you mean `rms_norm`?"),
+        ('"kernels.py:axpy"', '"ops:fp8_matmul"\nconstants.x_per = "block"', "axpy.constants`: `x_per` must be one of"),
         ('dtype = "f16"', 'dtype = "fp16"', "`functions.product.dtype`: 'fp16' is not a dtype; did you mean `f16`?"),
         ('dtype = "f16"', "", "`functions.product.dtype` is missing"),
         ("BK = 64", "bk = 64", "constants.bk`: 'bk' is not a constant of product; did you mean `BK`?"),

@@ -6,7 +6,9 @@ A dim is static where the code that the function picks is right only for that si
 from __future__ import annotations
 
 from tilec import ops, tile
-from tilec.tile import In, Out, f32, u8
+from tilec.ops.fp8 import BLOCK
+from tilec.runtime.entry import Entry
+from tilec.tile import ArgumentError, In, Out, f32, u8
 
 B, H, HK, S, SK, M, N, K, ROWS = tile.dims("B H HK S SK M N K ROWS")
 D, W, group_size = tile.dims("D W group_size", static=True)
@@ -76,3 +78,34 @@ def quantized_matmul(
     weight = ops.Quantized(values, scales, zeros, None, None, (N, K), values.dtype, group_size, 1, None)
     if M and N:
         ops.quantized_matmul(x, weight, bias=bias, out=out)
+
+
+def _fp8_matmul(x_per: str = "group", w_per: str = "block") -> Entry:
+    groups = tile.cdiv(K, BLOCK)
+    lefts = {"tensor": (1, 1), "row": (M, 1), "group": (M, groups)}
+    rights = {"tensor": (1, 1), "row": (N, 1), "group": (N, groups), "block": (tile.cdiv(N, BLOCK), groups)}
+    for name, per, shapes in ("x_per", x_per, lefts), ("w_per", w_per, rights):
+        if per not in shapes:
+            raise ArgumentError(f"`{name}` must be one of {list(shapes)}, not {per!r}")
+    left, right = In[(*lefts[x_per], f32)], In[(*rights[w_per], f32)]
+
+    @tile.op
+    def fp8_matmul(
+        x: In[M, K],
+        x_scales: left,
+        w: In[N, K],
+        w_scales: right,
+        bias: In[N] | None,
+        out: Out[M, N],
+        *,
+        x_per=x_per,
+        w_per=w_per,
+    ):
+        ops.fp8_matmul(x, x_scales, w, w_scales, bias=bias, out=out)
+
+    return fp8_matmul
+
+
+fp8_matmul = _fp8_matmul()
+# Those whose tensors' shapes depend on their constants, each with what makes it for a manifest's.
+RESHAPED = {fp8_matmul: _fp8_matmul}

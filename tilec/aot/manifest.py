@@ -160,6 +160,10 @@ def _function(name: str, table: Any, names_in: Loader) -> Function:
     keywords = [constant.name for constant in definition.constants]
     given = _table(table.get("constants", {}), keywords, f"{where}.constants", f"a constant of {member}")
     constants = {key: _constant(value, names, f"{where}.constants.{key}") for key, value in given.items()}
+    try:
+        entry = exports.RESHAPED[entry](**constants) if entry in exports.RESHAPED else entry
+    except ArgumentError as error:
+        raise ArgumentError(f"`{where}.constants`: {error}") from None
     pins = _table(table.get("options", {}), Options.__dataclass_fields__, f"{where}.options", "an option")
     try:
         options = entry.options.pin(**pins)

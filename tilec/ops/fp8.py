@@ -6,7 +6,7 @@ from typing import Any
 
 from tilec import tile
 from tilec.formats.checkpoints.stored import count_groups
-from tilec.ops.chips import target_of
+from tilec.ops.chips import target_of, typical
 from tilec.ops.quantizers import largest_magnitude
 from tilec.ops.rows import FLOATS, checked, optional
 from tilec.runtime.arrays import as_dtype
@@ -148,8 +148,9 @@ def fp8_matmul(x: Any, x_scales: Any, w: Any, w_scales: Any, *, bias: Any = None
     out = allocate(x, shape, bf16) if out is None else out
     checked("out", out, shape, FLOATS)
     largest = 128 * (128 if w_per == "group" else 256)  # larger tiles leave no registers for a scale a column
-    rows, columns = choose_tile(*shape, largest) if target_of(describe("x", x)).copy_engine else (128, 128)
-    kernel = _unpaired if -(-shape[0] // rows) in (1, 3, 5, 7) else scaled_matmul
+    m, n = typical(*shape)
+    rows, columns = choose_tile(m, n, largest) if target_of(describe("x", x)).copy_engine else (128, 128)
+    kernel = _unpaired if -(-m // rows) in (1, 3, 5, 7) else scaled_matmul
     kernel(x, x_scales, w, w_scales, bias, out, X_PER=x_per, W_PER=w_per, BM=rows, BN=columns)
     return out
 
