@@ -45,7 +45,8 @@ def row_scale(squares, m):
 def _products(x, w, m, n, width, paired, step):
     """Columns `n` of the product, and if `paired` also those that lie `width` further."""
     first, second = tile.zeros((m, n), f32), tile.zeros((m, n), f32)
-    for k in tile.tiles(x.shape[1], step):
+    for i in range(max(tile.cdiv(w.shape[1], step), 1)):  # a loop that always runs spares the epilogue copies
+        k = lanes(i * step, step)
         rows = x[m, k]
         first += rows @ w[n, k].T
         if paired:

@@ -40,12 +40,12 @@ def _swiglu_backward(products, m, n, reads, writes, _):
     (d,), (gate_up,), (out, dots) = products, reads, writes
     g, u = gate_up[m, 0, n].to(f32), gate_up[m, 1, n].to(f32)
     s = tile.sigmoid(g)
-    gated = g * s
-    dg, du = d * u * (s + gated * (1 - s)), d * gated
+    common = d * s * u
+    dg, du = common + common * (g - g * s), d * s * g
+    if dots is not None:
+        dots[m, n.start // n.size] = (dg * g).sum(1) + (du * u).sum(1)
     out[m, 0, n] = dg
     out[m, 1, n] = du
-    if dots is not None:
-        dots[m, n.start // n.size] = (dg * g + du * u).sum(1)
 
 
 SWIGLU = Block(_swiglu, {}, {"out": Out[M, N], "out_gate_up": Out[M, 2, N] | None}, halves=2)
