@@ -84,6 +84,15 @@ def gpu():
     return torch
 
 
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    """For tests on PyTorch's own tensors."""
+    torch = request.getfixturevalue("gpu") if request.param == "cuda" else pytest.importorskip("torch")
+    torch.manual_seed(0)
+    torch.compiler.reset()
+    return request.param
+
+
 @pytest.fixture
 def amd_gpu():
     torch = pytest.importorskip("torch")

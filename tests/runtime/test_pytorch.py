@@ -13,15 +13,6 @@ F = torch.nn.functional
 N = tile.dims("N")
 
 
-@pytest.fixture(params=["cpu", "cuda"])
-def device(request):
-    if request.param == "cuda":
-        request.getfixturevalue("gpu")
-    torch.manual_seed(0)
-    torch.compiler.reset()
-    return request.param
-
-
 def compiled(function, device, **settings):
     """Inductor would need a C++ compiler for the CPU, and a minute."""
     return torch.compile(function, fullgraph=True, backend="inductor" if device == "cuda" else "aot_eager", **settings)
@@ -127,18 +118,23 @@ def test_a_weights_gradient_has_the_weights_layout(device, rows):
     assert found[1].is_contiguous()
 
 
+@tile.func
+def unchanged(scores, batch, head, queries, keys):
+    return scores
+
+
 def test_a_gradient_that_is_missing_is_an_error(device):
     q = torch.randn(1, 1, 8, 16, device=device, dtype=torch.float16, requires_grad=True)
     x, table = (torch.randn(4, width, device=device, requires_grad=True) for width in (8, 4))
     for result, words in [
-        (ops.attention(q, q, q), "`ops.attention` has no backward kernel"),
+        (ops.attention(q, q, q, modify=unchanged), "no gradient through `modify`"),
         (ops.rope(x, table, table.detach()), "no gradient for `cos`"),
         (torch.autograd.grad(ops.softmax(x)[0, 0], x, create_graph=True)[0], "softmax_backward` has no backward"),
     ]:
         with pytest.raises(tile.ArgumentError, match=words):
             result.sum().backward()
-    with pytest.raises(Exception, match="has no backward kernel"):
-        compiled(lambda q: ops.attention(q, q, q), device)(q).sum().backward()
+    with pytest.raises(Exception, match="no gradient through `modify`"):
+        compiled(lambda q: ops.attention(q, q, q, modify=unchanged), device)(q).sum().backward()
     with pytest.raises(tile.ArgumentError, match="through `out=`"):
         ops.softmax(x, out=torch.empty_like(x))
     y = ops.softmax(x)
@@ -151,7 +147,7 @@ def test_the_rest_of_the_library_compiles_and_declares_its_results(device):
     from torch._subclasses import FakeTensorMode
 
     from tilec.ops.calling import FUNCTIONS
-    from tilec.ops.shapes import RESULTS
+    from tilec.ops.shapes import RESULTS, WRITTEN
 
     x, out = torch.randn(64, 256, device=device, dtype=torch.bfloat16), torch.zeros(64, 64, device=device)
     w, heads = ops.quantize(x, tile.u4), x.view(1, 2, 64, 128)
@@ -164,7 +160,7 @@ def test_the_rest_of_the_library_compiles_and_declares_its_results(device):
 
     found, expected = compiled(model, device)(x, heads, out, w), model(x, heads, out.clone().zero_(), w)
     torch.testing.assert_close(found, expected, rtol=0, atol=0)
-    assert torch.equal(out, expected[2]) and RESULTS.keys() == FUNCTIONS.keys()
+    assert torch.equal(out, expected[2]) and RESULTS.keys() | WRITTEN.keys() == FUNCTIONS.keys()
     with FakeTensorMode(allow_non_fake_inputs=True) as mode:
         declared = model(*map(mode.from_tensor, (x, heads, out)), replace(w, scales=mode.from_tensor(w.scales)))
     forms = [[(t.shape, t.stride(), t.dtype) for t in results if t is not None] for results in (declared, expected)]
@@ -196,3 +192,171 @@ def test_forward_mode_is_refused(device):
     x, forward = torch.randn(4, 8, device=device), torch.autograd.forward_ad
     with forward.dual_level(), torch.no_grad(), pytest.raises(tile.ArgumentError, match="forward-mode"):
         ops.softmax(forward.make_dual(x, x))
+
+
+def agree(device, how, ours, theirs, shapes, *fixed):
+    """The results and gradients of two functions, in f32."""
+    ours = ours if how == "eager" else compiled(ours, device, dynamic=how == "dynamic")
+    for _ in range(2 if device == "cuda" else 1):  # the second is replayed
+        leaves = [torch.randn(shape, device=device, requires_grad=True) for shape in shapes]
+        found, expected = ([*function(*leaves, *fixed)] for function in (ours, theirs))
+        grads = [torch.randn_like(result) for result in expected]
+        for results in found, expected:
+            results += torch.autograd.grad(results, leaves, grads)
+        torch.testing.assert_close(found, expected, rtol=1e-3, atol=1e-3)
+
+
+# Tracing with symbols takes several seconds.
+WAYS = pytest.mark.parametrize("how", ["eager", "compiled", pytest.param("dynamic", marks=pytest.mark.long)])
+
+
+def attended(q, k, v, window=99, cap=None):
+    k, v = (t.repeat_interleave(q.shape[-3] // t.shape[-3], -3) for t in (k, v))
+    scores = q @ k.mT / q.shape[-1] ** 0.5
+    scores = scores if cap is None else cap * (scores / cap).tanh()
+    seen = torch.ones_like(scores, dtype=torch.bool).tril(shift := k.shape[-2] - q.shape[-2]).triu(shift - window + 1)
+    scores = scores.masked_fill(~seen, -torch.inf)
+    return scores.softmax(-1) @ v, scores.logsumexp(-1)
+
+
+@WAYS
+def test_attention_has_gradients_from_its_result_and_its_lse(device, how):
+    def ours(q, k, v, offsets):
+        options = {"causal": True, "window": 4, "soft_cap": 2.0}
+        packed, lse = ops.varlen_attention(
+            *(t[0].transpose(0, 1) for t in (q, k, v)), offsets, offsets, True, return_lse=True
+        )
+        alone = ops.attention(q, k, v, **options), ops.attention(2 * q, k, v, **options, return_lse=True)[1]
+        return *alone, packed.transpose(0, 1), lse
+
+    def theirs(q, k, v, offsets):
+        parts = zip(*(attended(*(t[0, :, rows] for t in (q, k, v))) for rows in (slice(3), slice(3, None))))
+        return attended(q, k, v, 4, 2)[0], attended(2 * q, k, v, 4, 2)[1], *(torch.cat(part, 1) for part in parts)
+
+    offsets = torch.tensor([0, 3, 9], dtype=torch.int32, device=device)
+    agree(device, how, ours, theirs, [(2, 4, 9, 16), (2, 2, 9, 16), (2, 2, 9, 8)], offsets)
+
+
+@pytest.mark.parametrize("how", ["eager", "compiled"])
+def test_pytorchs_deterministic_mode_reaches_attentions_backward(device, how, monkeypatch):
+    from tilec.ops.calling import FUNCTIONS
+
+    function, asked = FUNCTIONS["attention_backward"], []
+    plain = function.plain
+
+    def watched(*args, **keywords):
+        asked.append(keywords.get("deterministic", False))
+        return plain(*args, **keywords)
+
+    def model(q):
+        return ops.attention(q, q, q).square().sum()
+
+    watched.__name__ = plain.__name__
+    monkeypatch.setattr(function, "plain", watched)
+    monkeypatch.setattr(function, "_replays", {})
+    q = torch.randn(1, 1, 600 if device == "cuda" else 9, 64, device=device, dtype=torch.float16, requires_grad=True)
+    model = model if how == "eager" else compiled(model, device)
+    (usual,) = torch.autograd.grad(model(q), q)
+    torch.use_deterministic_algorithms(True)
+    try:
+        first, second = (torch.autograd.grad(model(q), q)[0] for _ in range(2))
+    finally:
+        torch.use_deterministic_algorithms(False)
+    assert asked[:2] == [False, True] and torch.equal(first, second)
+    torch.testing.assert_close(first, usual, rtol=1e-2, atol=1e-2)
+
+
+@WAYS
+def test_a_mixture_of_experts_has_gradients(device, how):
+    def ours(x, logits, w, bias):
+        weights, _, rows, offsets = ops.route(logits, 2)
+        spread = ops.dispatch(x, rows)
+        y = ops.grouped_matmul(spread, w, offsets, bias=bias)
+        return ops.combine(y, rows, weights), ops.combine(y, rows), ops.grouped_outer(y, spread, offsets)
+
+    def theirs(x, logits, w, bias):
+        best, experts = logits.topk(2)
+        y = torch.einsum("tk,tcnk->tcn", x, w[experts]) + bias[experts]
+        outer = torch.einsum("tce,tcn,tk->enk", F.one_hot(experts, 3).float(), y, x)
+        return (best.softmax(-1)[..., None] * y).sum(1), y.sum(1), outer
+
+    agree(device, how, ours, theirs, [(7, 16), (7, 3), (3, 8, 16), (3, 8)])
+
+
+@WAYS
+def test_the_fused_blocks_have_gradients(device, how):
+    def ours(x, residual, gain, w, cos, sin, target):
+        total, h, squares = ops.linear_residual(x, w[:32], residual, gain)
+        q, _, v = ops.linear_rope(h, w, cos, sin, heads=2, kv_heads=1, squares=squares)
+        loss = ops.linear_cross_entropy(h, w, target, squares=squares)
+        plain = ops.linear_residual(ops.linear_swiglu(x[0, 0], w), w[:32], gain)
+        return total, q, v, ops.linear_swiglu(h, w, squares=squares), loss, plain
+
+    def theirs(x, residual, gain, w, cos, sin, target):
+        total = x @ w[:32].T + residual
+        product = F.rms_norm(total, (32,), gain, 1e-6) @ w.T
+        q, _, v = product.unflatten(-1, (4, 16)).split((2, 1, 1), 2)
+        gated, first = (F.silu(p[..., :32]) * p[..., 32:] for p in (product, w @ x[0, 0]))
+        loss = F.cross_entropy(product.mT, target, reduction="none")
+        return total, turned(q, cos[:, None], sin[:, None]), v, gated, loss, w[:32] @ first + gain
+
+    angles, target = torch.randn(5, 8, device=device), torch.randint(64, (2, 5), device=device)
+    agree(device, how, ours, theirs, [(2, 5, 32), (2, 5, 32), (32,), (64, 32)], angles.cos(), angles.sin(), target)
+
+
+def test_a_result_that_is_only_for_the_backward_pass_refuses_a_gradient(device):
+    x, target = torch.randn(4, 8, device=device, requires_grad=True), torch.arange(4, device=device)
+    for results in ops.linear_swiglu(x, x, keep=True), ops.linear_cross_entropy(x, x, target, return_lse=True):
+        with pytest.raises(tile.ArgumentError, match="no gradient through"):
+            results[1].sum().backward()
+
+
+def decoding_step(x, cache, scales, table, lengths):
+    lengths += 1
+    given = {} if scales is None else {"k_scale": scales[0], "v_scale": scales[1]}
+    ops.append_kv(x[:, :, 2:3], x[:, :, 3:], cache[0], cache[1], table, lengths, **given)
+    return ops.paged_attention(x[:, :, :2], cache[0], cache[1], table, lengths, **given)
+
+
+@pytest.mark.parametrize("bits", [16, 4])
+@pytest.mark.parametrize("how", ["compiled", "captured"])
+def test_a_graph_appends_to_a_cache_and_then_reads_it(device, how, bits):
+    if (how, device) == ("captured", "cpu"):
+        pytest.skip("CUDA graphs need a GPU")
+    tokens, table = torch.randn(3, 2, 1, 4, 32, device=device).half(), torch.tensor([[3, 0], [1, 2]], device=device)
+
+    def state():
+        cache = torch.zeros(2, 4, 2, 1, 32, device=device).half()
+        cache, scales = (cache, None) if bits == 16 else (cache[..., :16].byte(), cache[..., 0].float())
+        return cache, scales, table, torch.zeros(2, dtype=torch.int32, device=device)
+
+    ours, theirs, x, fast = state(), state(), tokens[0].clone(), compiled(decoding_step, device)
+    if how == "captured":
+        with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+            result = decoding_step(x, *ours)
+    for token in tokens:
+        x.copy_(token)
+        found = (graph.replay() or result) if how == "captured" else fast(x, *ours)
+        torch.testing.assert_close((found, *ours), (decoding_step(token, *theirs), *theirs), rtol=0, atol=0)
+    expected = attended(x[:, :, :2].transpose(1, 2), *tokens[:, :, 0, 2:].permute(1, 2, 0, 3).chunk(2, 1))[0]
+    torch.testing.assert_close(found, expected.transpose(1, 2), rtol=0, atol=1e-2 if bits == 16 else 0.5)
+    with pytest.raises(tile.ArgumentError, match="writes in place"):
+        decoding_step(x.requires_grad_(), *ours)
+
+
+def test_the_layers_declare_their_results(device):
+    from torch._subclasses import FakeTensorMode
+
+    def model(x, codes, scales, experts, w):
+        heads, rows, offsets = codes[None, None], *ops.sort_by_expert(experts, 2)
+        attention = ops.fp8_attention(heads, heads, heads, scales, scales, scales, return_lse=True)
+        fused = ops.linear_residual(x, x, x[:, :1].float().expand(-1, 130), x[:, 0])
+        return *attention, rows, offsets, ops.grouped_matmul(x, w, offsets), *ops.route(x, 3), *fused
+
+    x = torch.randn(130, 128, device=device, dtype=torch.bfloat16)
+    given = x, x.to(torch.float8_e4m3fn), torch.ones(1, 1, device=device), (x[:, :1] > 0).int()
+    w = ops.quantize(x[:128].repeat(2, 1), tile.i4)
+    with FakeTensorMode(allow_non_fake_inputs=True) as mode:
+        declared = model(*map(mode.from_tensor, given), replace(w, scales=mode.from_tensor(w.scales)))
+    forms = [[(t.shape, t.dtype) for t in results] for results in (declared, model(*given, w))]
+    assert forms[0] == forms[1]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -33,11 +34,14 @@ class Function:
     def __init__(self, plain: Callable[..., Any], public: Callable[..., Any]) -> None:
         self.plain, self.public, self.token = plain, public, new_token(self, f"ops.{plain.__name__}")
         self._replays: dict[tuple | None, Any] = Memo()  # by form, a replay and its recogniser; by None, the latest
+        self._may_vary = "deterministic" in inspect.signature(plain).parameters
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:
         return self.run(args, keywords)
 
     def run(self, args: tuple, keywords: dict[str, Any]) -> Any:
+        if self._may_vary and sys.modules["torch"].are_deterministic_algorithms_enabled():
+            keywords = {**keywords, "deterministic": True}  # here, so that a graph obeys the setting when it runs
         latest = self._replays.get(None)
         if latest and current_scope.get() is None and (results := latest(args, keywords)) is not False:
             return results

@@ -11,9 +11,10 @@ from tilec.errors import ArgumentError
 from tilec.language.tokens import OWNERS
 from tilec.ops.calling import FUNCTIONS
 from tilec.ops.gradients import RULES
-from tilec.ops.shapes import RESULTS
+from tilec.ops.shapes import RESULTS, WRITTEN
 from tilec.runtime.custom_ops import Parts, label_of, recipe_of
 
+_NO_GRADIENT = "Call it under `torch.no_grad()`, or detach its arguments."
 # For each function: its token, the names that may be positional, all its names, and its defaults.
 _SIGNATURES = {
     name: (
@@ -33,22 +34,34 @@ def call(name: str, args: tuple, keywords: dict[str, Any], traced: bool) -> Any:
     twice = [key for key in positional[: len(args)] if key in keywords]
     if len(args) > len(positional) or twice or sorted(given) != sorted(names):
         return FUNCTIONS[name].plain(*args, **keywords)  # for Python's own words
-    parts, out = Parts(), given.get("out")
-    arguments = tuple([(key, parts.take(given[key], key == "out")) for key in names])
+    parts, arguments = _taken(given, names, WRITTEN.get(name, ("out",)))
     tracked = torch.is_grad_enabled() and any([t.requires_grad for t in parts.reads + parts.writes])
-    if out is None:
+    if name not in WRITTEN and given.get("out") is None:
+        switch = RULES[name].switch if tracked and name in RULES else None
+        unasked = switch is not None and not given[switch]
+        if unasked:
+            given = {**given, switch: True}
+            parts, arguments = _taken(given, names, ())
         recipe = name, arguments
         results = (
             torch.ops.tilec.compute(label_of(recipe), parts.reads) if traced else _Eager.apply(recipe, *parts.reads)
         )
-        return _arranged(name, given, results)
+        return results[0] if unasked else _arranged(name, given, results)
+    if tracked and name in WRITTEN:
+        raise ArgumentError(f"`ops.{name}` writes in place, and an argument requires gradients. {_NO_GRADIENT}")
     if tracked:
         hint = "Leave `out` out, or call it under `torch.no_grad()`."
         raise ArgumentError(f"`ops.{name}` cannot give gradients through `out=`, and an argument requires them. {hint}")
-    if len(parts.writes) != len([shape for shape in RESULTS[name](**given) if shape is not None]):
+    if name not in WRITTEN and len(parts.writes) != len([s for s in RESULTS[name](**given) if s is not None]):
         raise ArgumentError(f"in a graph, `out` must hold every result of `ops.{name}`: leave it out")
     torch.ops.tilec.launch(label_of((token, (), (), arguments)), parts.reads, parts.writes, [])
+    out = given.get("out")
     return tuple(out) if isinstance(out, list) else out
+
+
+def _taken(given: dict[str, Any], names: tuple[str, ...], written: tuple[str, ...]) -> tuple[Parts, tuple]:
+    parts = Parts()
+    return parts, tuple([(key, parts.take(given[key], key in written)) for key in names])
 
 
 def _arranged(name: str, given: dict[str, Any], results: Any) -> Any:
@@ -79,9 +92,8 @@ def _remember(context: Any, recipe: tuple, reads: Any, results: Any) -> None:
 
 def _differentiate(context: Any, grads: Any, needed: Any) -> list[Any]:
     name, arguments = context.recipe
-    hint = "Call it under `torch.no_grad()`, or detach its arguments."
     if name not in RULES:
-        raise ArgumentError(f"`ops.{name}` has no backward kernel, so no gradient can pass through it. {hint}")
+        raise ArgumentError(f"`ops.{name}` has no backward kernel, so no gradient can pass through it. {_NO_GRADIENT}")
     found: list[Any] = [None] * context.count
     if all(grad is None for grad in grads):
         return found
