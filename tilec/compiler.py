@@ -17,7 +17,7 @@ from tilec.ir.printer import print_kernel
 from tilec.ir.rewriting import clone_kernel
 from tilec.options import Options
 from tilec.passes.context import Context, RoomError
-from tilec.passes.epilogues import fetch_for_epilogues
+from tilec.passes.epilogues import fetch_for_epilogues, sink_hoisted_loads
 from tilec.passes.grid import map_grid
 from tilec.passes.guards import guard_masks
 from tilec.passes.instructions import pick_instructions
@@ -63,6 +63,7 @@ PASSES: dict[str, Callable[[Kernel, Context], None]] = {
     "shadows": shadow_early_loads,
     "guards": guard_masks,
     "roles": split_roles,
+    "sinking": sink_hoisted_loads,
     "teams": form_teams,
     "shared": place_shared_memory,
     "stores": lengthen_stores,

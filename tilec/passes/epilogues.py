@@ -12,8 +12,8 @@ from math import prod
 from tilec.dtypes import i64
 from tilec.ir.builder import Builder
 from tilec.ir.core import Block, Effect, Kernel, Op, Value
-from tilec.ir.ops import Concat, Copy, Dot, For, GetEnter, GetExit, Load, PutEnter, PutExit, Read, Relayout, Ring
-from tilec.ir.rewriting import substitute, users
+from tilec.ir.ops import Concat, Copy, Dot, For, GetEnter, GetExit, Issue, Load, PutEnter, PutExit, Read, Relayout, Ring
+from tilec.ir.rewriting import inputs, substitute, users
 from tilec.ir.types import SharedType, TileType
 from tilec.layouts import moves
 from tilec.layouts.layout import Layout
@@ -41,7 +41,7 @@ def fetch_for_epilogues(kernel: Kernel, context: Context) -> None:
     for block in [block for op in kernel.body.walk() for block in op.blocks]:
         loop = next((op for op in reversed(block.ops) if _multiplies(op)), None)
         if isinstance(loop, For) and _only_multiplies(loop) and _loads_after(loop, block):
-            _borrow_slots(kernel, block, loop)
+            _borrow_slots(kernel, block, loop, context)
             _hoist(kernel, block, loop, context)
             changed = True
     if changed:
@@ -77,7 +77,7 @@ class _Guest:
     layout: Layout
 
 
-def _borrow_slots(kernel: Kernel, block: Block, loop: For) -> None:
+def _borrow_slots(kernel: Kernel, block: Block, loop: For, context: Context) -> None:
     """Groups that take programs in turn hide their epilogues anyway, and must not wait for each other's."""
     rings = [op.ring.producer for op in loop.body.ops if isinstance(op, GetEnter)]
     by_lanes = any(isinstance(op, Copy) and op.engine != "tma" for op in loop.body.walk())
@@ -98,6 +98,8 @@ def _borrow_slots(kernel: Kernel, block: Block, loop: For) -> None:
         gone = {*needed, *(op for guest in group for op in (guest.load, guest.wanted.producer))}
         block.ops[at:] = [*build.ops, *(op for op in block.ops[at:] if op not in gone)]
     substitute(block, renamed)
+    spared = [g.wanted.producer.location for g in guests.values() if isinstance(g.wanted.producer, Relayout)]
+    context.notes[:] = [note for note in context.notes if not (note.topic == "layout" and note.location in spared)]
 
 
 def _room(ring: Ring) -> int:
@@ -178,13 +180,28 @@ def _hoist(kernel: Kernel, block: Block, loop: For, context: Context) -> None:
     room, loads, after = min(spare, _MOST_HELD), _loads_after(loop, block), block.ops[at + 1 :]
     moved: set[Op] = set()
     for load in sorted(loads, key=lambda load: _registers(load.result)):
-        recipe = [op for op in _recipe(load, [loop, *after]) if op not in moved]
-        fetches = [op for op in recipe if isinstance(op, Load) and op in loads]
-        registers = sum(_registers(op.result) for op in fetches)
-        if registers <= room and all(op in fetches or _is_plain(op) for op in recipe):
-            moved, room = moved.union(recipe), room - registers
-            for op in fetches:
-                context.note(
-                    "load", f"{places.tensor_op(op).name} is loaded before the loop, into registers", op.location
-                )
+        more = moved.union(_recipe(load, [loop, *after]))
+        wanted = {value for op in after if op not in more for value in inputs(op)}
+        held = sum(_registers(value) for op in more for value in op.results if value.shape and value in wanted)
+        if held <= room and all(op in loads or _is_plain(op) for op in more):
+            moved = more
+    for load in (load for load in loads if load in moved):
+        context.note("load", f"{places.tensor_op(load).name} is loaded before the loop, into registers", load.location)
     block.ops[at:] = [*(op for op in after if op in moved), loop, *(op for op in after if op not in moved)]
+
+
+def sink_hoisted_loads(kernel: Kernel, context: Context) -> None:
+    """Once a loop is scheduled, loads that only its epilogue needs follow its first product, so as not to delay it."""
+    for block in [block for op in kernel.body.walk() for block in op.blocks]:
+        for at, loop in enumerate(block.ops):
+            started = isinstance(loop, For) and any(isinstance(value.producer, Issue) for value in loop.initial)
+            if isinstance(loop, For) and started and _only_multiplies(loop):
+                before, loads = block.ops[:at], [op for op in block.ops[:at] if _is_tile_load(op)]
+                loaded = spread(block, [load.result for load in loads])
+                late = [op for op in before if not loaded.isdisjoint([*op.results, *inputs(op)])]
+                if all(op in loads or _is_plain(op) for op in late) and loaded.isdisjoint(inputs(loop)):
+                    block.ops[:at] = [*(op for op in before if op not in late), *late]
+
+
+def _is_tile_load(op: Op) -> bool:
+    return isinstance(op, Load) and bool(op.shape) and places.tensor_type(op).access == "in"
