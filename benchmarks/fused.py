@@ -10,10 +10,10 @@ import torch
 from torch.nn.functional import cross_entropy, silu
 
 from benchmarks.timing import Entrant, Problem, parse_arguments, report
-from tilec.ops.linear_loss import linear_cross_entropy
-from tilec.ops.linear_residual import count_parts, linear_residual
-from tilec.ops.linear_rope import linear_rope
-from tilec.ops.linear_swiglu import linear_swiglu, linear_swiglu_backward
+from tilec.ops.fused.loss import linear_cross_entropy
+from tilec.ops.fused.residual import count_parts, linear_residual
+from tilec.ops.fused.rope import linear_rope
+from tilec.ops.fused.swiglu import linear_swiglu, linear_swiglu_backward
 
 WIDTH, MLP, CLASSES, HEADS, KV_HEADS, HEAD = 4096, 14336, 128256, 32, 8, 128
 TRAINING, DECODING = 8192, 16  # tokens

@@ -41,9 +41,9 @@ def launch(way, a, b, c, how="__call__"):
     """As `tunable_matmul` does, for a tiling that it might not think likely."""
     sizes = {"BM": way.bm, "BN": way.bn, "BK": way.bk}
     if way.splits == 1:
-        return getattr(products._pinned(products._plain, way.options), how)(a, b, c, **sizes)
+        return getattr(products.pinned(products._plain, way.options), how)(a, b, c, **sizes)
     sums = products.allocate(c, (way.splits, *c.shape), tile.f32)
-    getattr(products._pinned(products._shares, way.options), how)(a, b, sums, **sizes)
+    getattr(products.pinned(products._shares, way.options), how)(a, b, sums, **sizes)
     return getattr(products._add_shares, how)(sums, c)
 
 

@@ -7,11 +7,18 @@ from ops.calls import assert_rounded, call
 from support import assert_close, assert_same, normal, poisoned, small_ints, wide
 
 from tilec import ops, tile
-from tilec.ops import linear, linear_loss
-from tilec.ops.linear_loss import linear_cross_entropy, linear_cross_entropy_backward
-from tilec.ops.linear_residual import count_parts, linear_residual, linear_residual_backward
-from tilec.ops.linear_rope import linear_rope, linear_rope_backward
-from tilec.ops.linear_swiglu import linear_swiglu, linear_swiglu_backward
+from tilec.ops import (
+    linear_cross_entropy,
+    linear_cross_entropy_backward,
+    linear_residual,
+    linear_residual_backward,
+    linear_rope,
+    linear_rope_backward,
+    linear_swiglu,
+    linear_swiglu_backward,
+)
+from tilec.ops.fused import linear
+from tilec.ops.fused.residual import count_parts
 from tilec.ops.tilings import Tiling
 
 F16, F32 = np.float16, np.float32
@@ -254,8 +261,8 @@ def test_large_logits_and_targets_that_are_no_class():
     long((5,), 37, 19, F16, None, None),
 )
 def test_cross_entropy_backward(run, rng, tiling, monkeypatch, leading, classes, depth, dtype, parts):
-    monkeypatch.setattr(linear_loss, "_CHUNK", 64)
-    monkeypatch.setattr(linear_loss, "_CHUNK_ELEMENTS", 0)
+    monkeypatch.setattr("tilec.ops.fused.loss._CHUNK", 64)
+    monkeypatch.setattr("tilec.ops.fused.loss._CHUNK_ELEMENTS", 0)
     (x, w, squares), target = operands(rng, leading, classes, depth, dtype, parts), targets(rng, leading, classes)
     grad, product = normal(rng, leading, F32), wide(x) @ wide(w).T
     lse = losses(scaled(product, squares), target)[1].astype(F32)

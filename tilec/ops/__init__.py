@@ -6,13 +6,13 @@ from tilec.ops.attend_fp8 import fp8_attention
 from tilec.ops.attend_varlen import varlen_attention, varlen_attention_backward
 from tilec.ops.calling import offered
 from tilec.ops.fp8 import fp8_matmul, quantize_fp8
+from tilec.ops.fused.loss import linear_cross_entropy, linear_cross_entropy_backward
+from tilec.ops.fused.residual import linear_residual, linear_residual_backward
+from tilec.ops.fused.rope import linear_rope, linear_rope_backward
+from tilec.ops.fused.swiglu import linear_swiglu, linear_swiglu_backward
 from tilec.ops.gates import swiglu, swiglu_backward
 from tilec.ops.grouped import grouped_matmul, grouped_outer
 from tilec.ops.kv_cache import append_kv
-from tilec.ops.linear_loss import linear_cross_entropy, linear_cross_entropy_backward
-from tilec.ops.linear_residual import linear_residual, linear_residual_backward
-from tilec.ops.linear_rope import linear_rope, linear_rope_backward
-from tilec.ops.linear_swiglu import linear_swiglu, linear_swiglu_backward
 from tilec.ops.norms import layer_norm, layer_norm_backward, rms_norm, rms_norm_backward
 from tilec.ops.paged import paged_attention
 from tilec.ops.probabilities import cross_entropy, cross_entropy_backward, softmax, softmax_backward

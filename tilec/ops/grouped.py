@@ -9,7 +9,7 @@ from typing import Any
 from tilec import tile
 from tilec.dtypes import DType
 from tilec.ops.chips import target_of, typical
-from tilec.ops.products import _pinned
+from tilec.ops.products import pinned
 from tilec.ops.rows import FLOATS, checked, optional
 from tilec.ops.tilings import PROCESSORS, Tiling, Work, microseconds, table, tilings
 from tilec.ops.weight_only import TILES, check_groups, decoded_product, finish, match_columns, tile_limits, wave_time
@@ -94,7 +94,7 @@ def _outer(a: In[R, N], b: In[R, K], offsets: In[E + 1, i32], c: Out[E, N, K], *
 @tile.op
 def dense_experts(x: In[R, K], w: In[E, N, K], bias: In[E, N] | None, offsets: In[E + 1], y: Out[R, N], *, TILING):
     bm, bn, bk, options, _ = TILING
-    _pinned(_dense, options)(x, w, bias, _settled(offsets, R, y), y, BM=bm, BN=bn, BK=bk)
+    pinned(_dense, options)(x, w, bias, _settled(offsets, R, y), y, BM=bm, BN=bn, BK=bk)
 
 
 @tile.op
@@ -124,7 +124,7 @@ def narrow_experts(
 @tile.op
 def outer_experts(a: In[R, N], b: In[R, K], offsets: In[E + 1], c: Out[E, N, K], *, TILING):
     bm, bn, bk, options, _ = TILING
-    _pinned(_outer, options)(a, b, _settled(offsets, R), c, BM=bm, BN=bn, BK=bk)
+    pinned(_outer, options)(a, b, _settled(offsets, R), c, BM=bm, BN=bn, BK=bk)
 
 
 def _busy(rows: int, experts: int) -> float:

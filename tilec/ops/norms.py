@@ -215,7 +215,7 @@ def _backward(*L):
 
 
 @tile.kernel
-def _add_shares(shares: In[SHARES, W], out: Out[W], *, BS=128, BN=32):
+def add_shares(shares: In[SHARES, W], out: Out[W], *, BS=128, BN=32):
     for n in tile.grid(tile.tiles(W, BN)):
         total = tile.zeros((BS, n), f32)
         for s in tile.tiles(SHARES, BS):
@@ -252,7 +252,7 @@ def _gradients(*L):
         launch(kernel, tiling, grad, x, weight, grad_sum, saved, out, *sums, eps, shares, CENTRED=CENTRED)
         for partial, total in zip(sums, (out_weight, out_bias)):
             if total is not None:
-                _add_shares(partial, total)
+                add_shares(partial, total)
 
     return norm_gradients
 

@@ -89,7 +89,7 @@ _add_shares = _add_shares.with_options(warps=2)
 
 
 @cache
-def _pinned(kernel: Any, options: tuple[tuple[str, int], ...]) -> Any:
+def pinned(kernel: Any, options: tuple[tuple[str, int], ...]) -> Any:
     return kernel.with_options(**dict(options))
 
 
@@ -110,21 +110,31 @@ def _aligned(name: str, operand: Any) -> Any:
     return padded
 
 
+def aligned_operands(a: Any, b: Any, work: int) -> tuple[Any, Any]:
+    """For a product of so many multiply-adds. A copy is padded with zeros."""
+    return (_aligned("a", a), _aligned("b", b)) if work >= _WORTH_ALIGNING else (a, b)
+
+
+def partial_products(a: Any, b: Any, shape: tuple[int, int], tiling: Any) -> Any:
+    """One for each of the tiling's shares of K, in scratch."""
+    bm, bn, bk, options, splits = tiling
+    sums = tile.scratch((splits, *shape), f32)
+    pinned(_shares, options)(a, b, sums, BM=bm, BN=bn, BK=bk)
+    return sums
+
+
 @tile.op
 def tunable_matmul(a: In[M, K], b: In[K, N], c: Out[M, N], *, TILING=_ANY_TILING):
     array = describe("a", a)
     shape, depth = typical((M, N), K)
     likely = tilings(shape, depth, array.dtype, target_of(array))
     tile.require(TILING is None or TILING in likely)
-    bm, bn, bk, options, splits = TILING or likely[0]
-    if prod(shape) * depth >= _WORTH_ALIGNING:
-        a, b = _aligned("a", a), _aligned("b", b)
+    bm, bn, bk, options, splits = tiling = TILING or likely[0]
+    a, b = aligned_operands(a, b, prod(shape) * depth)
     if splits == 1:
-        _pinned(_plain, options)(a, b, c, BM=bm, BN=bn, BK=bk)
+        pinned(_plain, options)(a, b, c, BM=bm, BN=bn, BK=bk)
     else:
-        sums = tile.scratch((splits, M, N), f32)
-        _pinned(_shares, options)(a, b, sums, BM=bm, BN=bn, BK=bk)
-        _add_shares(sums, c)
+        _add_shares(partial_products(a, b, (M, N), tiling), c)
 
 
 def matmul(a: Any, b: Any, *, tf32: bool = False, out: Any = None) -> Any:
@@ -151,6 +161,6 @@ def matmul(a: Any, b: Any, *, tf32: bool = False, out: Any = None) -> Any:
         tunable_matmul(a, b, out)
     else:
         bm, bn, bk, options, _ = tilings(*typical(shape, left.shape[-1]), left.dtype, target_of(left))[0]
-        kernel = _pinned(_kernel(len(left.shape) - 2, len(right.shape) - 2), options)
+        kernel = pinned(_kernel(len(left.shape) - 2, len(right.shape) - 2), options)
         kernel(a, b, out, BM=bm, BN=bn, BK=bk, TF32=bool(tf32))
     return out

@@ -10,7 +10,7 @@ import torch
 
 from tilec.dtypes import BY_NAME, DType
 from tilec.ops.fp8 import BLOCK
-from tilec.ops.linear_residual import count_parts
+from tilec.ops.fused.residual import count_parts
 
 # The sizes, the dtype, and whether it is column-major. None stands for a result that is None.
 Result = tuple[tuple[Any, ...], Any, bool] | None

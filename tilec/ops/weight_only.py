@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 from tilec import tile
 from tilec.ops.chips import target_of, typical
+from tilec.ops.flattening import flattened, flattened_out
 from tilec.ops.hadamard import rotated
 from tilec.ops.quantizers import WIDE_RANGE
 from tilec.ops.rows import FLOATS, checked, optional
 from tilec.ops.weights import Quantized, centred, checked_weight, scales_of
-from tilec.runtime.arrays import NOWHERE, Array, row_major
+from tilec.runtime.arrays import NOWHERE, Array
 from tilec.runtime.frameworks import allocate
 from tilec.runtime.kernel import driver_for
 from tilec.runtime.narrow import Prepacked
@@ -249,16 +250,6 @@ def _processors(array: Array) -> int:
     return driver.processors if driver else _PROCESSORS if array.device == NOWHERE else 1
 
 
-def _as_rows(name: str, source: Any, array: Array, written: bool = False) -> Any:
-    if len(array.shape) == 2:
-        return source
-    shape = prod(array.shape[:-1]), array.shape[-1]
-    dense = zip(array.shape, array.strides, row_major(array.shape))
-    if written and shape[0] and any(size > 1 and stride != step * array.dtype.bytes for size, stride, step in dense):
-        raise ArgumentError(f"`{name}` must be contiguous, or else have two axes")
-    return tile.like(shape, array.dtype) if array.device == NOWHERE else source.reshape(shape)
-
-
 def quantized_matmul(x: Any, w: Quantized, *, bias: Any = None, out: Any = None) -> Any:
     """`x @ dequantize(w).T + bias`, for `x` of shape [..., K] in f16 or bf16.
 
@@ -271,9 +262,10 @@ def quantized_matmul(x: Any, w: Quantized, *, bias: Any = None, out: Any = None)
     optional("bias", bias, (rows,))
     shape = (*array.shape[:-1], rows)
     out = allocate(x, shape, array.dtype) if out is None else out
-    y = _as_rows("out", out, checked("out", out, shape, FLOATS), written=True)
+    checked("out", out, shape, FLOATS)
+    y = flattened_out(out)
     sizes = typical(prod(shape[:-1]), rows, columns)
     plan = choose_plan(*sizes, w.dtype.bits, _processors(array), *tile_limits(array, w))
     constants = {"GROUP": w.group_size, "GROUP_ROWS": w.group_rows, "HADAMARD": w.hadamard, "PLAN": tuple(plan)}
-    weight_only(_as_rows("x", x, array), w.values, w.scales, w.zeros, w.overall, w.order, bias, y, **constants)
+    weight_only(flattened(x), w.values, w.scales, w.zeros, w.overall, w.order, bias, y, **constants)
     return out

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from inspect import Parameter, Signature
-from itertools import pairwise
 from math import prod
 from typing import Any
 
 from tilec import tile
 from tilec.ops.chips import target_of, typical
-from tilec.ops.products import _WORTH_ALIGNING, _aligned, _pinned, _shares
+from tilec.ops.flattening import reshaped
+from tilec.ops.products import aligned_operands, partial_products, pinned
 from tilec.ops.rows import FLOATS, checked
 from tilec.ops.tilings import Tiling, tilings
-from tilec.runtime.arrays import Array, Like
+from tilec.runtime.arrays import Array
 from tilec.runtime.frameworks import describe
 from tilec.tile import ArgumentError, In, Out, f32, i64
 
@@ -119,13 +119,11 @@ class Block:
         def block(x, w, squares, scalar, *tensors, TILING, STRIP):
             bm, bn, bk, options, splits = TILING
             rest = squares, *_three(tensors[: len(reads)]), *_three(tensors[len(reads) :]), scalar
-            if prod(typical(M, halves * N, K)) >= _WORTH_ALIGNING:
-                x, w = _aligned("x", x), _aligned("w", w)
+            x, w = aligned_operands(x, w, prod(typical(M, halves * N, K)))
             if splits == 1:
-                _pinned(kernel, options)(x, w, None, *rest, BM=bm, BN=bn // halves, BK=bk, STRIP=STRIP)
+                pinned(kernel, options)(x, w, None, *rest, BM=bm, BN=bn // halves, BK=bk, STRIP=STRIP)
             else:
-                shares = tile.scratch((splits, M, halves * N), f32)
-                _pinned(_shares, options)(x, w.T, shares, BM=bm, BN=bn, BK=bk)
+                shares = partial_products(x, w.T, (M, halves * N), TILING)
                 kernel(None, None, shares, *rest, **_finishing(STRIP))
 
         # The op checks the arguments, so it is told their names.
@@ -184,31 +182,6 @@ def square_gradients(dots: In[M, STRIPS], squares: In[M, PARTS, f32], out: Out[M
             total += dots[m, strips].sum(1, keepdims=True)
         for p in tile.tiles(PARTS, min(PARTS, _PARTS_AT_ONCE)):
             out[m, p] = -0.5 * row_scale(squares, m) * total
-
-
-def reshaped(source: Any, shape: tuple[int, ...]) -> Any:
-    if source is None or tuple(source.shape) == shape:
-        return source
-    return tile.like(shape, source.dtype) if isinstance(source, Like) else source.reshape(shape)
-
-
-def flattened(source: Any, trailing: int = 1) -> Any:
-    """With one leading axis, before the `trailing` ones. The framework copies an array whose strides forbid a view."""
-    if source is None:
-        return None
-    shape = tuple(source.shape)
-    return reshaped(source, (prod(shape[: len(shape) - trailing]), *shape[len(shape) - trailing :]))
-
-
-def flattened_out(source: Any, trailing: int = 1) -> Any:
-    """A result must not be copied."""
-    if source is not None:
-        array = describe("out", source)
-        leading = len(array.shape) - trailing
-        axes = [(size, stride) for size, stride in zip(array.shape[:leading], array.strides) if size != 1]
-        if 0 not in array.shape and any(outer != size * inner for (_, outer), (size, inner) in pairwise(axes)):
-            raise ArgumentError("the rows of `out` must be evenly spaced: make it contiguous, or flatten the arguments")
-    return flattened(source, trailing)
 
 
 def checked_operands(x: Any, w: Any) -> tuple[Array, int]:

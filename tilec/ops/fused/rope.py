@@ -7,19 +7,8 @@ from typing import Any
 
 from tilec import tile
 from tilec.ops import rows
-from tilec.ops.linear import (
-    PARTS,
-    Block,
-    M,
-    checked_operands,
-    checked_squares,
-    choose_tiling,
-    flattened,
-    flattened_out,
-    lanes,
-    reshaped,
-    row_scale,
-)
+from tilec.ops.flattening import flattened, flattened_out, reshaped
+from tilec.ops.fused.linear import PARTS, Block, M, checked_operands, checked_squares, choose_tiling, lanes, row_scale
 from tilec.ops.rows import FLOATS, checked
 from tilec.tile import ArgumentError, In, Out, f32, i32, i64
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from tilec import tile
-from tilec.ops.linear import (
+from tilec.ops.flattening import flattened, flattened_out, reshaped
+from tilec.ops.fused.linear import (
     PARTS,
     STRIPS,
     Block,
@@ -15,9 +16,6 @@ from tilec.ops.linear import (
     checked_operands,
     checked_squares,
     choose_tiling,
-    flattened,
-    flattened_out,
-    reshaped,
     square_gradients,
 )
 from tilec.ops.rows import FLOATS, checked, result, results, rows_of

@@ -6,8 +6,9 @@ from math import prod
 from typing import Any
 
 from tilec import tile
-from tilec.ops.linear import Block, M, N, checked_operands, choose_tiling, flattened, flattened_out, lanes
-from tilec.ops.norms import _add_shares
+from tilec.ops.flattening import flattened, flattened_out
+from tilec.ops.fused.linear import Block, M, N, checked_operands, choose_tiling, lanes
+from tilec.ops.norms import add_shares
 from tilec.ops.rows import FLOATS, checked, optional, result, results, rows_of
 from tilec.tile import In, Out, f32
 
@@ -109,7 +110,7 @@ def _gradients(
 ):
     shares = tile.scratch((min(max(_PROGRAMS // max(tile.cdiv(N, 256), 1), 1), tile.cdiv(M, 16)), N), f32)
     _gather_gradients(grad, grad_weighted, grad_squares, total, norm_weight, out, shares, PART=_part_width(M))
-    _add_shares(shares, out_weight)
+    add_shares(shares, out_weight)
 
 
 def linear_residual_backward(

@@ -6,7 +6,8 @@ from math import inf, nan
 from typing import Any
 
 from tilec import tile
-from tilec.ops.linear import (
+from tilec.ops.flattening import flattened, flattened_out
+from tilec.ops.fused.linear import (
     PARTS,
     STRIPS,
     Block,
@@ -16,12 +17,10 @@ from tilec.ops.linear import (
     checked_operands,
     checked_squares,
     choose_tiling,
-    flattened,
-    flattened_out,
     lanes,
     row_scale,
 )
-from tilec.ops.linear_residual import RESIDUAL
+from tilec.ops.fused.residual import RESIDUAL
 from tilec.ops.products import tunable_matmul
 from tilec.ops.rows import FLOATS, checked, result, results
 from tilec.tile import In, Out, f32, i32, i64
