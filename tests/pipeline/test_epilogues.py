@@ -71,3 +71,27 @@ def test_borrowed_slots_keep_their_order_from_program_to_program(run, rng, shape
     expected = (wide(a) @ wide(b) * wide(parts).sum(1, keepdims=True) + wide(r) + wide(bias)).astype(bfloat16)
     assert_same(c, expected)
     assert_same(d, -expected)
+
+
+@tile.kernel
+def nested(a: In[M, K], b: In[K, N], r: In[M, N], s: In[N, M], c: Out[M, N], *, OUTER):
+    """The loop is one of several in a program, and only some programs store after it."""
+    for m in tile.grid(tile.tiles(M, 128)):
+        for n in tile.tiles(N, 64):
+            first = tile.span(0, 64, 64)
+            acc = a[m, first] @ b[first, n] if OUTER else tile.zeros((m, n), f32)
+            for k in tile.tiles(64 if OUTER else 0, K, 64):
+                acc += a[m, k] @ b[k, n]
+            acc += r[m, n].to(f32) + s[n, m].T.to(f32)
+            if n.start != 64:
+                c[m, n] = acc
+
+
+@pytest.mark.parametrize("outer", [True, pytest.param(False, marks=pytest.mark.long)])
+@pytest.mark.parametrize("dtype", [np.int8, pytest.param(np.float64, marks=pytest.mark.long)])
+def test_a_loop_within_a_loop_lends_its_slots_too(run, rng, outer, dtype):
+    a, b, c = small_ints(rng, (144, 136)), small_ints(rng, (136, 144)), np.zeros((144, 144), np.float32)
+    r, s = small_ints(rng, (2, 144, 144), dtype)
+    run(nested, a, b, r, s, c, OUTER=outer)
+    assert_same(c, (wide(a) @ wide(b) + r + s.T) * (np.arange(144) // 64 != 1))
+    assert "s comes by TMA" in str(nested.compile(a, b, r, s, c, target="sm_90a", OUTER=outer).explain())

@@ -81,7 +81,7 @@ def _borrow_slots(kernel: Kernel, block: Block, loop: For, context: Context) -> 
     """Groups that take programs in turn hide their epilogues anyway, and must not wait for each other's."""
     rings = [op.ring.producer for op in loop.body.ops if isinstance(op, GetEnter)]
     by_lanes = any(isinstance(op, Copy) and op.engine != "tma" for op in loop.body.walk())
-    if by_lanes or takes_turns(kernel, loop.results):
+    if not rings or by_lanes or takes_turns(kernel, loop.results):
         return
     ring = max((ring for ring in rings if isinstance(ring, Ring)), key=_room)
     facts, used_by = Facts(kernel), users(kernel.body)
@@ -119,6 +119,8 @@ def _as_guest(load: Load, room: int, facts: Facts, used_by: list[Op]) -> _Guest 
     for count in (1, 2, 4, 8):
         piece = tuple(size // count if axis == inner else size for axis, size in enumerate(shape))
         field = shared_type(piece, dtype, inner, piece)
+        if field.bytes > 2 * prod(piece) * dtype.bytes:  # it would be mostly padding
+            break
         if field.bytes <= room:
             held = moves.sliced(layout, shape, (0, 0), (1, 1), piece) if count > 1 else layout
             whole = piece[inner] * count == shape[inner] and piece[inner] * dtype.bytes % places.VECTOR_BYTES == 0
