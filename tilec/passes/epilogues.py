@@ -171,8 +171,16 @@ def _copy(build: Builder, guest: _Guest, index: int, field: Value) -> Copy:
         build.apply("add", build.convert(start, i64), further) if run == inner and further else start
         for start, run in zip(load.starts, load.runs)
     )
-    place = {"runs": load.runs, "steps": load.steps, "shape": field.shape, "vector": load.vector}
-    return Copy(tensor=load.tensor, starts=starts, lives=(None, None), field=field, **place)
+    return Copy(
+        field,
+        tensor=load.tensor,
+        starts=starts,
+        runs=load.runs,
+        steps=load.steps,
+        shape=field.shape,
+        lives=(None, None),
+        vector=load.vector,
+    )
 
 
 def _hoist(kernel: Kernel, block: Block, loop: For, context: Context) -> None:

@@ -132,7 +132,7 @@ class Block:
             Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, annotation=a) for name, a in (own | reads | writes).items()
         ]
         constants = [Parameter(name, Parameter.KEYWORD_ONLY) for name in ("TILING", "STRIP")]
-        block.__signature__ = Signature(named + constants)  # type: ignore[attr-defined]
+        block.__signature__ = Signature(named + constants)
         self._op = tile.op(block)
 
     def multiply(
