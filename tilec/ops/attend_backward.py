@@ -8,7 +8,7 @@ from tilec import tile
 from tilec.ops import scores
 from tilec.ops.chips import target_of
 from tilec.ops.rows import FLOATS, checked, results
-from tilec.ops.score_gradients import add_key_gradients, prepare, query_gradients
+from tilec.ops.score_gradients import key_gradients, prepare, query_gradients, summed_dq
 from tilec.runtime.arrays import Array
 from tilec.tile import In, InOut, Out, f32, i64
 
@@ -49,6 +49,11 @@ def _prepare(
         prepare(*given, m, statistics.at[0, b, h], statistics.at[1, b, h], sums, m.start)
 
 
+@tile.func
+def _head_of(t, h):
+    return t.at[h]
+
+
 @tile.kernel
 def _key_gradients(
     grad: In[B, H, S, DV], q: In[B, H, S, D], k: In[B, HK, SK, D], v: In[B, HK, SK, DV],
@@ -58,14 +63,9 @@ def _key_gradients(
 ):  # fmt: skip
     rules, run = scores.gather_rules(scale, window, cap, causal, WINDOWED, squash), H // HK
     for b, g, n in tile.grid(B, HK, tile.tiles(SK, BN)):
-        keys, values = k[b, g, n, :].pad(0), v[b, g, n, :].pad(0)
-        key_sum, value_sum = tile.zeros((BN, D), f32), tile.zeros((BN, DV), f32)
-        for member in range(run):
-            h = g * run + member
-            kept = statistics.at[0, b, h], statistics.at[1, b, h], None if dq_sum is None else dq_sum.at[b, h]
-            key_sum, value_sum = add_key_gradients(
-                key_sum, value_sum, keys, values, n, q.at[b, h], grad.at[b, h], *kept, (0, S, SK, 0), rules, BM
-            )
+        given = k.at[b, g], v.at[b, g], n, q.at[b], grad.at[b], _head_of, (g * run, run)
+        kept = statistics.at[:, b], None if dq_sum is None else dq_sum.at[b]
+        key_sum, value_sum = key_gradients(*given, *kept, (0, S, SK, 0), rules, BM)
         dk[b, g, n, :], dv[b, g, n, :] = key_sum * scale, value_sum
 
 
@@ -85,7 +85,7 @@ def _query_gradients(
 @tile.kernel
 def _finish(dq_sum: In[B, H, R, D, f32], dq: Out[B, H, S, D], scale: f32, *, BM):
     for b, h, m in tile.grid(B, H, tile.tiles(S, BM)):
-        dq[b, h, m, :] = dq_sum[b, h, m, :] * scale
+        dq[b, h, m, :] = summed_dq(dq_sum.at[b, h], m.start, BM) * scale
 
 
 @tile.op

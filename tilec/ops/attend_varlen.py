@@ -10,7 +10,7 @@ from tilec.ops import scores
 from tilec.ops.attend import attend, forward_result, is_positive, tile_sizes
 from tilec.ops.attend_backward import ROWS, Tiling, check_given, tiling
 from tilec.ops.rows import results
-from tilec.ops.score_gradients import add_key_gradients, prepare, query_gradients
+from tilec.ops.score_gradients import key_gradients, prepare, query_gradients, summed_dq
 from tilec.runtime.frameworks import allocate
 from tilec.tile import In, InOut, Out, f32, i32, i64
 
@@ -111,6 +111,11 @@ def _prepare(
         prepare(*given, m, statistics.at[0, h], statistics.at[1, h], sums, row)
 
 
+@tile.func
+def _head_of(t, h):
+    return t.at[:, h]
+
+
 @tile.kernel
 def _key_gradients(
     grad: In[T, H, DV], q: In[T, H, D], k: In[TK, HK, D], v: In[TK, HK, DV], q_offsets: In[B + 1, i32],
@@ -121,14 +126,8 @@ def _key_gradients(
     for (b, tokens), g in tile.grid(tile.segments(k_offsets, BN), HK):
         (start, stop), (_, key_stop) = _sequence(q_offsets, b, T), _sequence(k_offsets, b, TK)
         n, bounds = _within(tokens, key_stop), (start, stop, key_stop, _home(start, b, BM))
-        keys, values = k[n, g, :].pad(0), v[n, g, :].pad(0)
-        key_sum, value_sum = tile.zeros((BN, D), f32), tile.zeros((BN, DV), f32)
-        for member in range(run):
-            h = g * run + member
-            kept = statistics.at[0, h], statistics.at[1, h], None if dq_sum is None else dq_sum.at[h]
-            key_sum, value_sum = add_key_gradients(
-                key_sum, value_sum, keys, values, n, q.at[:, h], grad.at[:, h], *kept, bounds, rules, BM
-            )
+        given = k.at[:, g], v.at[:, g], n, q, grad, _head_of, (g * run, run)
+        key_sum, value_sum = key_gradients(*given, statistics, dq_sum, bounds, rules, BM)
         dk[n, g, :], dv[n, g, :] = key_sum * scale, value_sum
 
 
@@ -151,7 +150,7 @@ def _finish(dq_sum: In[H, R, D, f32], q_offsets: In[B + 1, i32], dq: Out[T, H, D
     for (b, tokens), h in tile.grid(tile.segments(q_offsets, BM), H):
         start, stop = _sequence(q_offsets, b, T)
         m = _within(tokens, stop)
-        dq[m, h, :] = dq_sum[h, m + (_home(start, b, BM) - start), :] * scale
+        dq[m, h, :] = summed_dq(dq_sum.at[h], _home(start, b, BM) + m.start - start, BM) * scale
 
 
 @tile.op

@@ -31,61 +31,73 @@ def prepare(grad, result, lse, grad_lse, m, log_totals, deltas, dq_sum, row):
 
 
 @tile.func
-def _weights(products, log_total, squash, squeeze, gain):
-    """The softmax, and the slope of each score in its scaled product."""
-    if squash is None:
-        return tile.exp2(products * gain - log_total), None
-    squashed = squash(products * squeeze)
-    return tile.exp2(squashed * gain - log_total), 1 - squashed * squashed
-
-
-@tile.func
-def _masked(p, query, key, key_stop, causal, window):
-    """No query lies beyond the last key, so the causal rule also hides the lanes past that."""
+def _weights(products, log_total, query, key, key_stop, rules):
+    """The softmax, and the same times the slope of the cap."""
+    causal, window, squash, squeeze, _, gain = rules
+    s = products if squash is None else squash(products * squeeze)
+    exponent = s * gain - log_total
     if causal or window is not None:
-        p = tile.where(visible(key, query, causal, window), p, 0.0)
-    return p if causal else tile.where(key < key_stop, p, 0.0)
+        exponent = tile.where(visible(key, query, causal, window), exponent, -inf)
+    if not causal:  # or that rule has hidden the lanes past the last key already
+        exponent = tile.where(key < key_stop, exponent, -inf)
+    p = tile.exp2(exponent)
+    return p, p if squash is None else p * (1 - s * s)
 
 
 @tile.func
-def add_key_gradients(dk, dv, keys, values, n, q, grad, log_totals, deltas, dq_sum, bounds, rules, BM):
-    """Streams one head's queries past a tile of keys. Without `dq_sum` it takes four products, and with it five.
+def _dealt(x, hands):
+    """Deals each run of 8 columns into so many hands. Dealing into 4 undoes dealing into 2."""
+    rows, columns = x.shape
+    if columns % 8:
+        return x
+    return x.reshape(rows, columns // 8, 8 // hands, hands).transpose(0, 1, 3, 2).reshape(rows, columns)
 
-    Scores have keys down their rows, so that they feed `dk` and `dv` from registers. `dk` and `dq_sum` lack the scale.
+
+@tile.func
+def summed_dq(dq_sum, row, size):
+    """`dq_sum` keeps even columns apart from odd, so that a product's result crosses shared memory without conflict."""
+    return _dealt(dq_sum[whole(row, size), :].pad(0), 4)
+
+
+@tile.func
+def key_gradients(k, v, n, q, grad, head_of, heads, statistics, dq_sum, bounds, rules, BM):
+    """Streams the queries of a run of heads past the keys `n`. It takes four products, or five with a `dq_sum`.
+
+    `head_of(q, h)` is one head of `q`. Scores have keys down their rows, so that they feed `dk` and `dv` from
+    registers. `dk` and `dq_sum` lack the scale.
     """
-    (start, stop, key_stop, home), (causal, window, squash, squeeze, _, gain) = bounds, rules
-    shift = key_stop - stop
-    low, high = queries_seeing(n.start, n.stop, start + shift, key_stop, causal, window)
-    for step in range((low - shift - start) // BM, tile.cdiv(high - shift - start, BM)):
-        m, rows = tile.span(start + step * BM, stop, BM), whole(home + step * BM, BM)
-        queries, grads = q[m, :].pad(0), grad[m, :].pad(0)
-        s, dp = keys @ queries.T, values @ grads.T
-        p, slope = _weights(s, log_totals[rows].pad(0)[None, :], squash, squeeze, gain)
-        query, key = m.start + shift + tile.arange(BM), n.start + tile.arange(n.size)
-        p = _masked(p, query[None, :], key[:, None], key_stop, causal, window)
-        dv += p.to(q.dtype) @ grads
-        ds = ((p if slope is None else p * slope) * (dp - deltas[rows].pad(0)[None, :])).to(q.dtype)
-        if dq_sum is not None:
-            dq = ds.T @ keys
-        dk += ds @ queries
-        if dq_sum is not None:
-            dq_sum.at[rows, :].atomic_add(dq)
+    (start, stop, key_stop, home), (first_head, run) = bounds, heads
+    keys, values, shift = k[n, :].pad(0), v[n, :].pad(0), key_stop - stop
+    dk, dv = tile.zeros(keys.shape, f32), tile.zeros(values.shape, f32)
+    low, high = queries_seeing(n.start, n.stop, start + shift, key_stop, *rules[:2])
+    for h in range(first_head, first_head + run):
+        for step in range(max(low - shift - start, 0) // BM, tile.cdiv(high - shift - start, BM)):
+            m, rows = tile.span(start + step * BM, stop, BM), whole(home + step * BM, BM)
+            queries, grads = head_of(q, h)[m, :].pad(0), head_of(grad, h)[m, :].pad(0)
+            log_total, delta = statistics[0, h, rows].pad(0), statistics[1, h, rows].pad(0)
+            query, key = m.start + shift + tile.arange(BM), n.start + tile.arange(n.size)
+            s, dp = keys @ queries.T, values @ grads.T
+            p, sloped = _weights(s, log_total[None, :], query[None, :], key[:, None], key_stop, rules)
+            dv += p.to(q.dtype) @ grads
+            ds = (sloped * (dp - delta[None, :])).to(q.dtype)
+            dk += ds @ queries
+            if dq_sum is not None:
+                dq_sum.at[h, rows, :].atomic_add(_dealt(ds.T @ keys, 2))
     return dk, dv
 
 
 @tile.func
 def query_gradients(q, k, v, grad, log_totals, deltas, m, row, key_bounds, shift, rules, BN):
     """Streams the keys past a tile of queries, in three products. The result lacks the scale."""
-    (key_start, key_stop), (causal, window, squash, squeeze, _, gain) = key_bounds, rules
+    key_start, key_stop = key_bounds
     queries, grads, rows = q[m, :].pad(0), grad[m, :].pad(0), whole(row, m.size)
     log_total, delta = log_totals[rows].pad(0)[:, None], deltas[rows].pad(0)[:, None]
     dq = tile.zeros(queries.shape, f32)
-    low, high = keys_seen(m.start + shift, m.stop + shift, key_start, key_stop, causal, window)
+    low, high = keys_seen(m.start + shift, m.stop + shift, key_start, key_stop, *rules[:2])
     for step in range(tile.cdiv(high - low, BN)):
         n = tile.span(low + step * BN, key_stop, BN)
         keys, values = k[n, :].pad(0), v[n, :].pad(0)
-        p, slope = _weights(queries @ keys.T, log_total, squash, squeeze, gain)
         query, key = m.start + shift + tile.arange(m.size), n.start + tile.arange(BN)
-        p = _masked(p, query[:, None], key[None, :], key_stop, causal, window)
-        dq += ((p if slope is None else p * slope) * (grads @ values.T - delta)).to(q.dtype) @ keys
+        _, sloped = _weights(queries @ keys.T, log_total, query[:, None], key[None, :], key_stop, rules)
+        dq += (sloped * (grads @ values.T - delta)).to(q.dtype) @ keys
     return dq
