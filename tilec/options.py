@@ -8,7 +8,7 @@ from typing import Any
 
 from tilec.errors import ArgumentError
 
-SCHEDULES = ("source", "solved", "wide")
+SCHEDULES = ("source", "lazy", "solved", "wide")
 LARGEST = {"stages": 64, "warps": 32, "cluster": 8, "tie": 64}
 
 

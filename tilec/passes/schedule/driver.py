@@ -11,8 +11,8 @@ from tilec.ir.rewriting import clone_kernel, rewrite
 from tilec.passes.context import Context
 from tilec.passes.schedule.body import Body, Declined, is_product
 from tilec.passes.schedule.expansion import expand, wait_at_once
-from tilec.passes.schedule.notes import note_chained
-from tilec.passes.schedule.order import Order, chained_order
+from tilec.passes.schedule.notes import note_chained, note_lazy
+from tilec.passes.schedule.order import Order, chained_order, lazy_order
 from tilec.passes.shared_memory import spare_bytes
 
 
@@ -53,6 +53,11 @@ def _choose(body: Body, kernel: Kernel, context: Context) -> Order | None:
     if context.options.schedule == "source":
         retried = any(note.topic == "retry" and note.details.get("unscheduled") for note in context.notes)
         raise Declined("the solved order did not assemble well" if retried else "it was asked for")
+    if context.options.schedule == "lazy":
+        if not _fits(kernel, body, order := lazy_order(body), context):
+            raise Declined("shared memory has no room for the operands of several products at once")
+        note_lazy(context, body, order)
+        return order
     products = list(filter(is_product, body.placed))
     if context.options.schedule is None and len(products) == 1:
         if products[0].slice_steps:

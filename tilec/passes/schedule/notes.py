@@ -92,6 +92,12 @@ def note_chained(context: Context, body: Body, order: Order, groups: int) -> Non
     )
 
 
+def note_lazy(context: Context, body: Body, order: Order) -> None:
+    roles = _roles(body, order)
+    text = "\n".join(["lazy: source order, with each product waited for only when it is needed", *_describe(roles)])
+    context.note("schedule", text, body.loop.location, kind="lazy", roles=roles)
+
+
 def note_solved(
     context: Context, body: Body, order: Order, figures: Figures, timeline: Timeline, groups: int, is_source: bool
 ) -> None:

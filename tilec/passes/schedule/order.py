@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from tilec.ir import ops
+from tilec.ir.rewriting import inputs
 from tilec.passes.schedule.body import Body, is_product
 
 
@@ -43,6 +44,22 @@ class Order:
 
 def source_order(count: int) -> Order:
     return Order(tuple(range(count)), (0,) * count)
+
+
+def lazy_order(body: Body) -> Order:
+    """Source order, but a product is waited for only when its result is needed, or the trip ends."""
+    sequence: list[int] = []
+    waiting: list[int] = []
+    for i, node in enumerate(body.nodes):
+        if node.kind == "retire":
+            waiting.append(i)
+            continue
+        made = body.origins(value for op in node.ops for value in inputs(op))
+        needed = {body.node_of.get(v.producer, -2) + 1 for v, back in made if not back and is_product(v.producer)}
+        while not needed.isdisjoint(waiting):
+            sequence.append(waiting.pop(0))
+        sequence.append(i)
+    return Order((*sequence, *waiting), (0,) * len(body.nodes))
 
 
 def shadowed_source_order(body: Body) -> Order | None:
