@@ -216,15 +216,34 @@ def _guard_block(block: Block, masks: dict[Op, Mask], context: Context) -> None:
             run = old[position:end]
             block.ops += [op for op in run if not _is_tile(op.result)]
             run = [op for op in run if _is_tile(op.result)]
+            lead = _lead_in(block, run, masks[old[position]].kept, old[end:])
+            block.ops, run = [op for op in block.ops if op not in lead], lead + run
             leaving = [op.result for op in run if last_use.get(op.result, 0) >= end]
-            _version(run, leaving, masks, Builder(block.ops, run[0].location))
+            _version(run, leaving, masks, Builder(block.ops, old[position].location))
             guarded = [op for op in run if op in masks]
             lines = sorted({op.location.line for op in guarded})
             text = f"{len(guarded)} mask{'s run' if len(guarded) > 1 else ' runs'} only where a lane is masked"
-            context.note("guard", text, run[0].location, masks=len(guarded), lines=lines)
+            context.note("guard", text, old[position].location, masks=len(guarded), lines=lines)
         else:
             block.ops.append(old[position])
         position = end
+
+
+def _lead_in(block: Block, run: Sequence[Op], kept: Value, rest: Sequence[Op]) -> list[Op]:
+    """The work just before a run that only makes its first masked tile. It can fill the gaps between exponentials."""
+    if not any(isinstance(op, ops.Elementwise) and op.kind in ("exp", "exp2") for op in run):
+        return []
+    wanted, elsewhere = {kept}, {*block.yields, *(value for op in rest for value in inputs(op))}
+    found: list[Op] = []
+    for op in reversed(block.ops):
+        if not (_may_join_run(op) or (isinstance(op, ops.Read) and op.result.shape[0] == 1)):
+            break
+        if op.result in wanted and op.result not in elsewhere and _is_tile(op.result):
+            found.insert(0, op)
+            wanted.update(op.operands)
+        else:
+            elsewhere.update(op.operands)
+    return found
 
 
 def _end_of_run(block_ops: Sequence[Op], first: int, masks: dict[Op, Mask], last_use: dict[Value, int]) -> int:

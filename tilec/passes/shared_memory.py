@@ -21,6 +21,7 @@ from tilec.targets.target import Target
 
 ALIGNMENT = 1024  # of a swizzle pattern
 BARRIER_BYTES = 8
+_VECTOR_ALIGNMENT = 128  # of what the copy engine writes with no swizzle
 _DEEPEST = 8
 _STREAM_BYTES = 80 * 1024
 _RESERVED = 1024  # by the driver, for each block
@@ -36,10 +37,11 @@ def field_offsets(ring: Ring) -> list[int]:
 
 def offsets_in_slot(fields: Sequence[SharedType]) -> list[int]:
     """Where each field starts, then the slot's size."""
-    offsets = [0]
+    offsets, end = [], 0
     for field in fields:
-        offsets.append(offsets[-1] + round_up(field.bytes, ALIGNMENT))
-    return offsets
+        offsets.append(round_up(end, _VECTOR_ALIGNMENT if field.is_vector else ALIGNMENT))
+        end = offsets[-1] + field.bytes
+    return [*offsets, round_up(end, ALIGNMENT)]
 
 
 def spare_bytes(kernel: Kernel, target: Target) -> int:

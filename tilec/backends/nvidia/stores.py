@@ -59,21 +59,28 @@ def _send(frame: PtxFrame, op: Store | Atomic, opcode: str) -> None:
     leader, fixed = emit.elect(), [start for start, run in zip(op.starts, op.runs) if run is None]
     sends = all_of(emit, [leader, frame.first_replica(warps), *_not_negative(frame, fixed)])
     count, cursor = own // CHUNK_BYTES, frame.cursors.get((op.tensor, "staging"))
-    for index, (corner, elements) in enumerate(chunks.items()):
-        buffer = emit.apply("add", buffers, cursor[0] if cursor else index % count * CHUNK_BYTES)
-        if cursor or index == 0 or index >= count:
-            emit.effect("cp.async.bulk.wait_group.read", count - 1 if cursor or index else 0, when=leader)
-            emit.warp_barrier()
-        frame.write_tile(SharedTile(type_, buffer), lanes, elements)
+    # An add recurs in a loop, where its buffers are long free and each fence delays the next product.
+    batch = len(chunks) if isinstance(op, Atomic) and len(chunks) <= count else 1
+    for index in range(0, len(chunks), batch):
+        filled = {}
+        for corner, elements in list(chunks.items())[index : index + batch]:
+            offset = cursor[0] if cursor else (index + len(filled)) % count * CHUNK_BYTES
+            buffer = emit.apply("add", buffers, offset)
+            if not filled and (cursor or index == 0 or index >= count):
+                emit.effect("cp.async.bulk.wait_group.read", count - batch if cursor or index else 0, when=leader)
+                emit.warp_barrier()
+            frame.write_tile(SharedTile(type_, buffer), lanes, elements)
+            filled[corner] = buffer
+            if cursor:
+                following = emit.apply("add", cursor[0], CHUNK_BYTES)
+                emit.assign(cursor, [emit.apply("select", emit.apply("eq", following, own), 0, following)])
         frame.fence_proxy()
         emit.warp_barrier()
-        place = [emit.apply("add", frame.origin(warps, axis), corner[axis]) for axis in range(2)]
-        box = boxes.at(place[1 - type_.inner], place[type_.inner])
-        emit.effect(opcode.format(boxes.rank), box, Address(buffer), when=sends)
-        emit.effect("cp.async.bulk.commit_group", when=leader)
-        if cursor:
-            following = emit.apply("add", cursor[0], CHUNK_BYTES)
-            emit.assign(cursor, [emit.apply("select", emit.apply("eq", following, own), 0, following)])
+        for corner, buffer in filled.items():
+            place = [emit.apply("add", frame.origin(warps, axis), corner[axis]) for axis in range(2)]
+            box = boxes.at(place[1 - type_.inner], place[type_.inner])
+            emit.effect(opcode.format(boxes.rank), box, Address(buffer), when=sends)
+            emit.effect("cp.async.bulk.commit_group", when=leader)
 
 
 def start_stores(frame: PtxFrame, staged: list[Store | Atomic]) -> None:
