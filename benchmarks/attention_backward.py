@@ -10,7 +10,7 @@ from functools import partial
 import torch
 
 from benchmarks.timing import Entrant, Problem, parse_arguments, report
-from tilec.ops.attend_backward import attention_backward
+from tilec.ops import attention_backward
 
 TOKENS, WIDTH, BAND = 16384, 2048, 64
 # Head size, length, causal, and query heads for each key head.

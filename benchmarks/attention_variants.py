@@ -13,10 +13,7 @@ import torch
 from benchmarks.attention import cudnn, reference
 from benchmarks.attention_backward import BAND, formulas
 from benchmarks.timing import Entrant, Problem, parse_arguments, report
-from tilec.ops.attend import attention
-from tilec.ops.attend_backward import attention_backward
-from tilec.ops.attend_fp8 import fp8_attention
-from tilec.ops.attend_varlen import varlen_attention, varlen_attention_backward
+from tilec.ops import attention, attention_backward, fp8_attention, varlen_attention, varlen_attention_backward
 
 HEADS, HEAD, LENGTH, WINDOW, CAP = 16, 128, 8192, 1024, 50.0
 PACKED = (4000, 317, 2500, 1100, 61, 3333, 777, 1900, 2396)  # 16,384 tokens

@@ -8,7 +8,7 @@ from ops.calls import call
 from support import assert_close, assert_same, normal, poisoned
 
 from tilec import tile
-from tilec.ops.attend_backward import attention_backward
+from tilec.ops import attention_backward
 
 
 def long(*values):

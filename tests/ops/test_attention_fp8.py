@@ -8,7 +8,7 @@ from ops.calls import call
 from support import wide
 
 from tilec import tile
-from tilec.ops.attend_fp8 import fp8_attention
+from tilec.ops import fp8_attention
 
 
 def long(*values):

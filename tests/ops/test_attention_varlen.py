@@ -8,7 +8,7 @@ from ops.calls import call
 from support import assert_close, normal
 
 from tilec import tile
-from tilec.ops.attend_varlen import varlen_attention, varlen_attention_backward
+from tilec.ops import varlen_attention, varlen_attention_backward
 
 # Sequences with no queries, no keys, more queries than keys and several tiles. Some tokens are in none.
 Q_OFFSETS, K_OFFSETS = np.int32([[2, 9, 9, 14, 44, 185], [1, 21, 24, 24, 31, 170]])

@@ -69,6 +69,9 @@ def _key_gradients(
         dk[b, g, n, :], dv[b, g, n, :] = key_sum * scale, value_sum
 
 
+_key_gradients = _key_gradients.with_options(schedule="lazy")  # the registers have room for no other order
+
+
 @tile.kernel
 def _query_gradients(
     grad: In[B, H, S, DV], q: In[B, H, S, D], k: In[B, HK, SK, D], v: In[B, HK, SK, DV],

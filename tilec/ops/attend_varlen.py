@@ -131,6 +131,9 @@ def _key_gradients(
         dk[n, g, :], dv[n, g, :] = key_sum * scale, value_sum
 
 
+_key_gradients = _key_gradients.with_options(schedule="lazy")
+
+
 @tile.kernel
 def _query_gradients(
     grad: In[T, H, DV], q: In[T, H, D], k: In[TK, HK, D], v: In[TK, HK, DV], q_offsets: In[B + 1, i32],

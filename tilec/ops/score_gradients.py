@@ -80,9 +80,10 @@ def key_gradients(k, v, n, q, grad, head_of, heads, statistics, dq_sum, bounds, 
             p, sloped = _weights(s, log_total[None, :], query[None, :], key[:, None], key_stop, rules)
             dv += p.to(q.dtype) @ grads
             ds = (sloped * (dp - delta[None, :])).to(q.dtype)
+            dq = None if dq_sum is None else ds.T @ keys
             dk += ds @ queries
-            if dq_sum is not None:
-                dq_sum.at[h, rows, :].atomic_add(_dealt(ds.T @ keys, 2))
+            if dq_sum is not None:  # last, so that it runs under that product
+                dq_sum.at[h, rows, :].atomic_add(_dealt(dq, 2))
     return dk, dv
 
 
