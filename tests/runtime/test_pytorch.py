@@ -237,6 +237,16 @@ def test_attention_has_gradients_from_its_result_and_its_lse(device, how):
     agree(device, how, ours, theirs, [(2, 4, 9, 16), (2, 2, 9, 16), (2, 2, 9, 8)], offsets)
 
 
+def test_attentions_gradients_have_their_arguments_layouts(device):
+    q = torch.randn(2, 5, 3, 16, device=device, requires_grad=True)
+    found, expected = (
+        torch.autograd.grad(f(*[q.transpose(1, 2)] * 3).sum(), q)[0]
+        for f in (ops.attention, F.scaled_dot_product_attention)
+    )
+    torch.testing.assert_close(found, expected, rtol=1e-4, atol=1e-4)
+    assert found.is_contiguous()
+
+
 @pytest.mark.parametrize("how", ["eager", "compiled"])
 def test_pytorchs_deterministic_mode_reaches_attentions_backward(device, how, monkeypatch):
     from tilec.ops.calling import FUNCTIONS

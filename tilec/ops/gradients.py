@@ -81,11 +81,12 @@ def _attention(backward: str) -> Callable[..., Gradients]:
     def rule(grads: Any, kept: Any, needed: Container[str], modify: Any = None, **given: Any) -> Gradients:
         if modify is not None:
             raise ArgumentError("`ops.attention` has no gradient through `modify`: detach its arguments")
-        del given["return_lse"], given["out"]
+        del given["return_lse"]
+        # In their arguments' layouts, so that the projection before need not copy them if its heads were transposed.
+        given["out"] = tuple([torch.empty_like(given[name]) for name in "qkv"])
         grad = torch.zeros_like(kept[0]) if grads[0] is None else grads[0]
-        return dict(
-            zip("qkv", FUNCTIONS[backward].public(grad, result=kept[0], lse=kept[1], grad_lse=grads[1], **given))
-        )
+        found = FUNCTIONS[backward].public(grad, result=kept[0], lse=kept[1], grad_lse=grads[1], **given)
+        return dict(zip("qkv", found))
 
     return rule
 
