@@ -32,7 +32,13 @@ PEER = "torch.compile"
 MOST_ERROR = 1.5  # times the peer's, in each result
 
 
-def plain_layer(weights, residual, x, cos, sin, positions, cache):
+def plain_attention(q, k, v, causal, backend):
+    """The back end goes by name and is set in here, since PyTorch's caches of graphs do not notice one set outside."""
+    with sdpa_kernel(getattr(SDPBackend, backend)):
+        return functional.scaled_dot_product_attention(q, k, v, is_causal=causal, enable_gqa=q.shape[1] > k.shape[1])
+
+
+def plain_layer(weights, residual, x, cos, sin, positions, cache, backend):
     """`cache` is None, or keys and values of [batch, heads, length, head size]."""
     qkv, output, mlp_norm, gate_up, down, next_norm = weights
     q, k, v = functional.linear(x, qkv).unflatten(2, (-1, HEAD)).split((HEADS, KV_HEADS, KV_HEADS), 2)
@@ -47,7 +53,7 @@ def plain_layer(weights, residual, x, cos, sin, positions, cache):
         k, v = cache
     if x.dtype == torch.float32:  # the kernel for f32 does not group queries
         k, v = (t.repeat_interleave(HEADS // KV_HEADS, 1) for t in (k, v))
-    x = functional.scaled_dot_product_attention(q, k, v, is_causal=positions is None, enable_gqa=True)
+    x = plain_attention(q, k, v, positions is None, backend)
     residual = residual + functional.linear(x.transpose(1, 2).flatten(2), output)
     gate, up = functional.linear(functional.rms_norm(residual, (WIDTH,), mlp_norm, EPS), gate_up).chunk(2, -1)
     residual = residual + functional.linear(functional.silu(gate) * up, down)
@@ -55,8 +61,11 @@ def plain_layer(weights, residual, x, cos, sin, positions, cache):
 
 
 compiled_layer = torch.compile(plain_layer, fullgraph=True, dynamic=False)
-LONG_BACKEND, SHORT_BACKENDS = SDPBackend.CUDNN_ATTENTION, (SDPBackend.FLASH_ATTENTION, SDPBackend.CUDNN_ATTENTION)
-EXACT_BACKENDS = [SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+LONG_BACKEND, SHORT_BACKENDS, EXACT_BACKEND = (
+    "CUDNN_ATTENTION",
+    ("FLASH_ATTENTION", "CUDNN_ATTENTION"),
+    "EFFICIENT_ATTENTION",
+)
 
 
 def random(*shape, scale=1.0):
@@ -124,17 +133,16 @@ class Row:
 
     def _plain(self, function, weights, inputs, cache, backend):
         def layer(residual, x):
-            return function(weights, residual, x, *self.tables, self.position, cache)
+            return function(weights, residual, x, *self.tables, self.position, cache, backend)
 
-        with sdpa_kernel(backend):
-            return self._step(layer, weights, inputs, self.grads)
+        return self._step(layer, weights, inputs, self.grads)
 
     def _errors(self, layer, found):
         if layer not in self._expected:
             with torch.no_grad():
                 exact = [t.detach().float().requires_grad_() for t in (*self.whole, *weights_of(layer))]
             cache = self.caches[0] and [t.float() for t in self.caches[0]]
-            self._expected[layer] = self._plain(plain_layer, exact[2:], exact[:2], cache, EXACT_BACKENDS)
+            self._expected[layer] = self._plain(plain_layer, exact[2:], exact[:2], cache, EXACT_BACKEND)
         return [
             ((got - want).norm() / want.norm()).item() for got, want in zip(found, self._expected[layer], strict=True)
         ]
@@ -143,15 +151,14 @@ class Row:
         if self.kind != "decode":
             return LONG_BACKEND
 
-        def attend(backend, k, v):
-            with sdpa_kernel(backend):
-                functional.scaled_dot_product_attention(q, k, v, enable_gqa=True)
+        def milliseconds(backend):
+            attend = partial(plain_attention, q, causal=False, backend=backend)
+            attend(*self.caches[0])
+            graph = clocks.recorded(racing.clock(), attend, self.caches)
+            return min(racing.clock().time(graph, 4) for _ in range(5))
 
-        q, runs = random(len(self.whole[0]), HEADS, 1, HEAD), [partial(attend, each) for each in SHORT_BACKENDS]
-        for run in runs:
-            run(*self.caches[0])
-        times = clocks.race(racing.clock(), runs, self.caches, rounds=3)
-        return SHORT_BACKENDS[min(times, key=times.get)]
+        q = random(len(self.whole[0]), HEADS, 1, HEAD)
+        return min(SHORT_BACKENDS, key=milliseconds)
 
     def peer(self):
         backend = self._best_backend()
