@@ -76,4 +76,4 @@ def test_no_more_than_triton_takes():
 
     for chip, label, ours, theirs in rows():
         assert all(ours[key] <= theirs[key] for key in ("spilled", "LDS", "per MFMA")), (chip, label)
-        assert ours["registers"] <= (256 if chip == "gfx942" and "GEMM" in label else theirs["registers"])
+        assert ours["registers"] <= (256 if chip == "gfx942" and "NK" in label else theirs["registers"])

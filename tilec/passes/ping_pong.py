@@ -136,9 +136,11 @@ def _stagger(loop: For, build: Builder, warps: int) -> Sequence[Value]:
     entry.awaited, counted = True, entry.ring if entry.in_flight else None
     for op in ops:
         if op is dots[0]:
+            if not counted:  # after the writes to LDS, whose temporaries the operands then replace
+                _read_operands(inner, dots, warps)
             inner.add(Turn("take", counted, entry.in_flight))
         inner.add(op)
-        if op is entry:
+        if op is entry and counted:
             _read_operands(inner, dots, warps)
     inner.add(Turn("give"))
     build.add(Turn("lag", counted, entry.in_flight))
