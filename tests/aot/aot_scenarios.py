@@ -171,14 +171,17 @@ def on_host(value):
     return np.array(value)
 
 
-def library_functions(gpu, library, kernels):
-    """Away from the sizes that picked their tiles, and off the fast road, they agree with the interpreter."""
-
-    def agree(found, function, *args, **keywords):
-        expected = function(*map(on_host, args), **keywords).astype(np.float32)
-        error = np.abs(np.array(found).astype(np.float32) - expected)
+def agree(found, function, *args, **keywords):
+    """With the interpreter, in each result."""
+    results = function(*map(on_host, args), **keywords)
+    for ours, theirs in zip(found, results, strict=True) if isinstance(found, tuple) else [(found, results)]:
+        expected = theirs.astype(np.float32)
+        error = np.abs(np.array(ours).astype(np.float32) - expected)
         assert np.all(error <= 2**-6 * np.abs(expected).max(initial=0)), (function, expected.shape)
 
+
+def library_functions(gpu, library, kernels):
+    """Away from the sizes that picked their tiles, and off the fast road, they agree with the interpreter."""
     for m, layout in (0, "rows"), (3, "rows"), (40, "rows"), (5, "strided"):
         x, w, y = bf16(gpu, m, 256, layout=layout), bf16(gpu, 256, 72), bf16(gpu, m, 72)
         library.gemm(x, w, y)
@@ -198,6 +201,80 @@ def library_functions(gpu, library, kernels):
         q, k, v, o = (bf16(gpu, 1, h, s, 64, layout=layout) for h, s in ((2, m), (1, 50), (1, 50), (2, m)))
         library.attention(q, k, v, o)
         agree(o, ops.attention, q, k, v, causal=True)
+
+
+def ints(gpu, values):
+    return gpu.put(np.array(values, np.int32))
+
+
+def experts(gpu, library, m, layout):
+    logits, x = bf16(gpu, m, 4, layout=layout), bf16(gpu, m, 128, layout=layout)
+    weights, offsets = gpu.put(whole(m, 2)), ints(gpu, [0] * 5)
+    chosen, rows = (ints(gpu, whole(m, 2)) for _ in range(2))
+    library.route(logits, weights, chosen, rows, offsets)
+    for found, expected in zip((weights, chosen, rows, offsets), ops.route(np.array(logits), 2)):
+        np.testing.assert_allclose(found, expected, rtol=1e-5)
+    sent, y, out = bf16(gpu, 2 * m, 128, layout=layout), bf16(gpu, 2 * m, 64), bf16(gpu, m, 64, layout=layout)
+    library.dispatch(x, rows, sent)
+    agree(sent, ops.dispatch, x, rows)
+    w, bias, packed = bf16(gpu, 4, 64, 128), bf16(gpu, 4, 64), quantized(gpu, 256, 128)
+    library.experts(sent, w, offsets, bias, y)
+    agree(y, ops.grouped_matmul, sent, w, offsets, bias=np.array(bias))
+    library.experts_4bit(sent, packed.values, packed.scales, offsets, y)
+    agree(y, ops.grouped_matmul, sent, packed, offsets)
+    library.combine(y, rows, weights, out)
+    agree(out, ops.combine, y, rows, weights)
+
+
+def blocks(gpu, library, m, layout):
+    given = bf16(gpu, m, 64, layout=layout), bf16(gpu, 128, 64), bf16(gpu, m, 128), bf16(gpu, 128)
+    _, weighted, squares = made = bf16(gpu, m, 128), bf16(gpu, m, 128, layout=layout), gpu.put(whole(m, 1 + (m <= 128)))
+    library.residual(*given, *made, 1e-6)
+    agree(made, ops.linear_residual, *given)
+    w, y = bf16(gpu, 128, 128), bf16(gpu, m, 64)
+    library.swiglu(weighted, w, squares, y)
+    agree(y, ops.linear_swiglu, weighted, w, squares=np.array(squares))
+    given = weighted, bf16(gpu, 256, 128), bf16(gpu, 9, 32), bf16(gpu, 9, 32), ints(gpu, whole(m, low=0, high=9))
+    made = tuple(bf16(gpu, m, heads, 64) for heads in (2, 1, 1))
+    library.qkv(*given, *made)
+    agree(made, ops.linear_rope, *given, heads=2, kv_heads=1)
+
+
+def masks(gpu, library, m, layout):
+    q, k, v, o = (bf16(gpu, 1, h, s, 64, layout=layout) for h, s in ((2, m), (1, 50), (1, 50), (2, m)))
+    library.windowed(q, k, v, o)
+    agree(o, ops.attention, q, k, v, causal=True, window=9, soft_cap=2.0)
+    q, k, v, o = (bf16(gpu, s, h, 64, layout=layout) for h, s in ((2, m), (1, 50), (1, 50), (2, m)))
+    offsets = ints(gpu, [0, m // 3, m]), ints(gpu, [0, 20, 50])
+    library.varlen(q, k, v, *offsets, o)
+    agree(o, ops.varlen_attention, q, k, v, *offsets, causal=True, window=9, soft_cap=2.0)
+
+
+def caches(gpu, library, m, layout):
+    where = ints(gpu, rng.permutation(20).reshape(2, 10)), ints(gpu, [m + 5, m])
+    k, v = (gpu.put(whole(2, m, 1, 64, dtype=ml_dtypes.bfloat16), layout) for _ in range(2))  # none rounds at a tie
+    q, o = (bf16(gpu, 2, 1, 2, 64, layout=layout) for _ in range(2))
+    for append, decode, dtype, scales in [
+        (library.append, library.decode, ml_dtypes.bfloat16, {}),
+        (library.append_fp8, library.decode_fp8, ml_dtypes.float8_e4m3fn, {"k_scale": (20, 16, 1), "v_scale": ()}),
+    ]:
+        cache = [gpu.put(whole(20, 16, 1, 64, dtype=dtype)) for _ in range(2)]
+        scales = {name: gpu.put(np.full(shape, 0.25, ml_dtypes.bfloat16)) for name, shape in scales.items()}
+        expected, on_cpu = [np.array(each) for each in cache], {name: np.array(each) for name, each in scales.items()}
+        ops.append_kv(np.array(k), np.array(v), *expected, *map(np.array, where), **on_cpu)
+        append(k, v, *cache, *where, *scales.values())
+        assert all(map(np.array_equal, (*cache, *scales.values()), (*expected, *on_cpu.values())))
+        decode(q, *cache, *where, *scales.values(), o)
+        agree(o, ops.paged_attention, q, *cache, *where, **on_cpu)
+
+
+def serving_functions(gpu, library, kernels):
+    """They agree with the interpreter, and dense arguments of odd sizes get other code than the general one."""
+    for check in experts, blocks, masks, caches:
+        codes = {}
+        for m, layout in (0, "rows"), (3, "rows"), (136, "rows"), (3, "strided"):
+            codes[m, layout] = {launch[0] for launch in gpu.launches_of(lambda: check(gpu, library, m, layout))}
+        assert not codes[3, "rows"] & codes[3, "strided"], check
 
 
 if __name__ == "__main__":

@@ -247,6 +247,12 @@ def test_every_target_on_the_simulator(driver, tmp_path, chip):
 
 
 @pytest.mark.long
+@pytest.mark.parametrize("chip", ["sm_90a", "sm_80", "gfx942"])
+def test_the_serving_functions_on_the_simulator(driver, tmp_path, chip):
+    scenarios("serving_functions", HERE / "serving_functions.toml", tmp_path, driver, chip)
+
+
+@pytest.mark.long
 def test_the_example_builds_and_launches_what_python_does(driver, tmp_path):
     assert "for sm_90a, sm_80, gfx942" in build(EXAMPLE / "engine.toml", tmp_path / "all")
     scenarios("example", EXAMPLE / "engine.toml", tmp_path / "hopper", driver, processors=132)

@@ -130,6 +130,12 @@ def test_the_other_library_functions_trace(tmp_path, name):
     ] * 2
 
 
+def test_the_serving_functions_trace_to_fast_and_general_routes():
+    for function in read_manifest(HERE / "serving_functions.toml", None).functions:
+        routes = function.routes(CHIPS["sm_90a"].target, {}, None)
+        assert {route.general for route in routes if route.steps} == {False, True}, function.name
+
+
 def test_the_manual_lists_each_library_function():
     listed = set(re.findall(r"`ops:(\w+)`", (HERE.parents[1] / "docs/aot.md").read_text()))
     assert listed - {"NAME"} == {name for name, value in vars(exports).items() if isinstance(value, Op)}

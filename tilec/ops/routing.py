@@ -153,14 +153,20 @@ def route(logits: Any, k: int) -> tuple[Any, Any, Any, Any]:
     """
     tokens, count = _logits(logits, k).shape
     weights, experts, rows = (allocate(logits, (tokens, k), dtype) for dtype in (f32, i32, i32))
-    offsets, step = allocate(logits, (count + 1,), i32), _tokens_in_tile(count)
+    offsets = allocate(logits, (count + 1,), i32)
+    route_into(logits, weights, experts, rows, offsets)
+    return weights, experts, rows, offsets
+
+
+def route_into(logits: Any, weights: Any, experts: Any, rows: Any, offsets: Any) -> None:
+    tokens, count = _logits(logits, weights.shape[1]).shape
+    step = _tokens_in_tile(count)
     if tokens <= step:
         _route_few(logits, weights, experts, rows, offsets, BT=min(step, _FEW) if tokens <= _FEW else step)
     else:
         counts = _counts(logits, tokens, count)
         _choose(logits, weights, experts, counts, BT=step)
         _place(experts, counts, rows, offsets, BT=step)
-    return weights, experts, rows, offsets
 
 
 def sort_by_expert(experts: Any, count: int) -> tuple[Any, Any]:
