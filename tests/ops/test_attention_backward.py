@@ -94,6 +94,14 @@ def test_lanes_past_the_last_key_do_not_outweigh_very_low_scores(run, rng, deter
 
 
 @pytest.mark.long
+@pytest.mark.parametrize("processors", [1, 132])
+def test_query_heads_together_and_apart(run, rng, monkeypatch, processors):
+    monkeypatch.setattr("tilec.ops.attend_backward.processors_of", lambda _: processors)
+    arrays = given(rng, *inputs(rng, 2, 6, 2, 70, 130 + processors % 2, 128, 64), causal=True)
+    assert_gradients(call(run, attention_backward, *arrays, True), gradients(*arrays[:4], True), bfloat16)
+
+
+@pytest.mark.long
 def test_strided_arrays_into_thirds_of_one(run, rng):
     arrays = given(rng, *normal(rng, (2, 70, 3, 2, 64), np.float16).transpose(2, 0, 3, 1, 4), causal=True)
     out = tuple(poisoned((2, 70, 3, 2, 64), np.float16).transpose(2, 0, 3, 1, 4))

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+from math import prod
 from typing import Any, NamedTuple
 
 from tilec import tile
 from tilec.ops import scores
-from tilec.ops.chips import target_of
+from tilec.ops.chips import processors_of, target_of, typical
 from tilec.ops.rows import FLOATS, checked, results
-from tilec.ops.score_gradients import key_gradients, prepare, query_gradients, summed_dq
+from tilec.ops.score_gradients import key_gradients, prepare, query_gradients, sum_of_heads, summed_dq
 from tilec.runtime.arrays import Array
 from tilec.tile import In, InOut, Out, f32, i64
 
-B, H, HK, S, SK, R = tile.dims("B H HK S SK R")
+B, H, HK, G, S, SK, R = tile.dims("B H HK G S SK R")
 D, DV = tile.dims("D DV", static=True)
 ROWS = 32  # of a program that only streams through memory
 
@@ -22,9 +23,18 @@ class Tiling(NamedTuple):
     streamed_queries: int  # and the queries of each of its steps
     queries: int  # the same, for a program that keeps queries
     streamed_keys: int
+    apart: bool = False  # whether each query head has its own programs, whose sums for a key are added afterwards
 
 
-def tiling(q: Array, v: Array) -> Tiling:
+def tiling(q: Array, v: Array, causal: bool) -> Tiling:
+    """A program takes all the query heads of its keys, unless that would leave processors idle."""
+    sizes = _tile_sizes(q, v)
+    heads, key_heads, *rows = typical(q.shape[1], v.shape[1], *v.shape[:-1])
+    programs = prod(rows) / sizes.keys
+    return sizes._replace(apart=bool(heads > key_heads and programs < processors_of(q) * (1.5 if causal else 0.7)))
+
+
+def _tile_sizes(q: Array, v: Array) -> Tiling:
     """Two sums and two tiles of scores fill the registers. Only Hopper's sizes for 16 bits were chosen for speed."""
     head = max(q.shape[-1], v.shape[-1])
     if q.dtype is f32:
@@ -58,12 +68,12 @@ def _head_of(t, h):
 def _key_gradients(
     grad: In[B, H, S, DV], q: In[B, H, S, D], k: In[B, HK, SK, D], v: In[B, HK, SK, DV],
     statistics: In[2, B, H, R, f32], dq_sum: InOut[B, H, R, D, f32] | None,
-    dk: Out[B, HK, SK, D], dv: Out[B, HK, SK, DV], scale: f32, window: i64, cap: f32,
+    dk: Out[B, G, SK, D], dv: Out[B, G, SK, DV], scale: f32, window: i64, cap: f32,
     *, causal, WINDOWED, squash, BM, BN,
 ):  # fmt: skip
-    rules, run = scores.gather_rules(scale, window, cap, causal, WINDOWED, squash), H // HK
-    for b, g, n in tile.grid(B, HK, tile.tiles(SK, BN)):
-        given = k.at[b, g], v.at[b, g], n, q.at[b], grad.at[b], _head_of, (g * run, run)
+    rules, run = scores.gather_rules(scale, window, cap, causal, WINDOWED, squash), H // G
+    for b, g, n in tile.grid(B, G, tile.tiles(SK, BN)):
+        given = k.at[b, g // (G // HK)], v.at[b, g // (G // HK)], n, q.at[b], grad.at[b], _head_of, (g * run, run)
         kept = statistics.at[:, b], None if dq_sum is None else dq_sum.at[b]
         key_sum, value_sum = key_gradients(*given, *kept, (0, S, SK, 0), rules, BM)
         dk[b, g, n, :], dv[b, g, n, :] = key_sum * scale, value_sum
@@ -91,6 +101,13 @@ def _finish(dq_sum: In[B, H, R, D, f32], dq: Out[B, H, S, D], scale: f32, *, BM)
         dq[b, h, m, :] = summed_dq(dq_sum.at[b, h], m.start, BM) * scale
 
 
+@tile.kernel
+def _add_heads(dk_parts: In[B, H, SK, D], dv_parts: In[B, H, SK, DV], dk: Out[B, HK, SK, D], dv: Out[B, HK, SK, DV]):
+    for b, g, n in tile.grid(B, HK, tile.tiles(SK, ROWS)):
+        for parts, total in (dk_parts, dk), (dv_parts, dv):
+            total[b, g, n, :] = sum_of_heads(parts.at[b], _head_of, g, H // HK, n)
+
+
 @tile.op
 def _attention_backward(
     grad: In[B, H, S, DV], q: In[B, H, S, D], k: In[B, HK, SK, D], v: In[B, HK, SK, DV], result: In[B, H, S, DV],
@@ -105,7 +122,10 @@ def _attention_backward(
     dq_sum = None if deterministic else tile.scratch((B, H, rows, D), f32)
     given, scalars = (grad, q, k, v, statistics), (scale, window, cap)
     _prepare(grad, result, lse, grad_lse, statistics, dq_sum, BM=sizes.streamed_queries)
-    _key_gradients(*given, dq_sum, dk, dv, *scalars, **constants, BM=sizes.streamed_queries, BN=sizes.keys)
+    parts = [tile.scratch((B, H, SK, head), f32) for head in (D, DV)] if sizes.apart else [dk, dv]
+    _key_gradients(*given, dq_sum, *parts, *scalars, **constants, BM=sizes.streamed_queries, BN=sizes.keys)
+    if sizes.apart:
+        _add_heads(*parts, dk, dv)
     if deterministic:
         _query_gradients(*given, dq, *scalars, **constants, BM=sizes.queries, BN=sizes.streamed_keys)
     else:
@@ -144,6 +164,6 @@ def attention_backward(
     gradients = results(out, q, query, key, value)
     _attention_backward(
         grad, q, k, v, result, lse, grad_lse, *gradients, *scalars, **constants,
-        deterministic=bool(deterministic), SIZES=tuple(tiling(query, value)),
+        deterministic=bool(deterministic), SIZES=tuple(tiling(query, value, causal)),
     )  # fmt: skip
     return gradients

@@ -10,11 +10,11 @@ from tilec.ops import scores
 from tilec.ops.attend import attend, forward_result, is_positive, tile_sizes
 from tilec.ops.attend_backward import ROWS, Tiling, check_given, tiling
 from tilec.ops.rows import results
-from tilec.ops.score_gradients import key_gradients, prepare, query_gradients, summed_dq
+from tilec.ops.score_gradients import key_gradients, prepare, query_gradients, sum_of_heads, summed_dq
 from tilec.runtime.frameworks import allocate
 from tilec.tile import In, InOut, Out, f32, i32, i64
 
-B, H, HK, T, TK, R = tile.dims("B H HK T TK R")
+B, H, HK, G, T, TK, R = tile.dims("B H HK G T TK R")
 D, DV = tile.dims("D DV", static=True)
 _TYPICAL_LENGTH = 2048  # the host never learns the true ones
 
@@ -120,13 +120,13 @@ def _head_of(t, h):
 def _key_gradients(
     grad: In[T, H, DV], q: In[T, H, D], k: In[TK, HK, D], v: In[TK, HK, DV], q_offsets: In[B + 1, i32],
     k_offsets: In[B + 1, i32], statistics: In[2, H, R, f32], dq_sum: InOut[H, R, D, f32] | None,
-    dk: Out[TK, HK, D], dv: Out[TK, HK, DV], scale: f32, window: i64, cap: f32, *, causal, WINDOWED, squash, BM, BN,
+    dk: Out[TK, G, D], dv: Out[TK, G, DV], scale: f32, window: i64, cap: f32, *, causal, WINDOWED, squash, BM, BN,
 ):  # fmt: skip
-    rules, run = scores.gather_rules(scale, window, cap, causal, WINDOWED, squash), H // HK
-    for (b, tokens), g in tile.grid(tile.segments(k_offsets, BN), HK):
+    rules, run = scores.gather_rules(scale, window, cap, causal, WINDOWED, squash), H // G
+    for (b, tokens), g in tile.grid(tile.segments(k_offsets, BN), G):
         (start, stop), (_, key_stop) = _sequence(q_offsets, b, T), _sequence(k_offsets, b, TK)
         n, bounds = _within(tokens, key_stop), (start, stop, key_stop, _home(start, b, BM))
-        given = k.at[:, g], v.at[:, g], n, q, grad, _head_of, (g * run, run)
+        given = k.at[:, g // (G // HK)], v.at[:, g // (G // HK)], n, q, grad, _head_of, (g * run, run)
         key_sum, value_sum = key_gradients(*given, statistics, dq_sum, bounds, rules, BM)
         dk[n, g, :], dv[n, g, :] = key_sum * scale, value_sum
 
@@ -156,6 +156,13 @@ def _finish(dq_sum: In[H, R, D, f32], q_offsets: In[B + 1, i32], dq: Out[T, H, D
         dq[m, h, :] = summed_dq(dq_sum.at[h], _home(start, b, BM) + m.start - start, BM) * scale
 
 
+@tile.kernel
+def _add_heads(dk_parts: In[TK, H, D], dv_parts: In[TK, H, DV], dk: Out[TK, HK, D], dv: Out[TK, HK, DV]):
+    for n, g in tile.grid(tile.tiles(TK, ROWS), HK):
+        for parts, total in (dk_parts, dk), (dv_parts, dv):
+            total[n, g, :] = sum_of_heads(parts, _head_of, g, H // HK, n)
+
+
 @tile.op
 def _backward(
     grad: In[T, H, DV], q: In[T, H, D], k: In[TK, HK, D], v: In[TK, HK, DV], result: In[T, H, DV],
@@ -171,7 +178,10 @@ def _backward(
     dq_sum = None if deterministic else tile.scratch((H, rows, D), f32)
     given, scalars = (grad, q, k, v, q_offsets, k_offsets, statistics), (scale, window, cap)
     _prepare(grad, result, lse, grad_lse, q_offsets, statistics, dq_sum, BM=step)
-    _key_gradients(*given, dq_sum, dk, dv, *scalars, **constants, BM=step, BN=sizes.keys)
+    parts = [tile.scratch((TK, H, head), f32) for head in (D, DV)] if sizes.apart else [dk, dv]
+    _key_gradients(*given, dq_sum, *parts, *scalars, **constants, BM=step, BN=sizes.keys)
+    if sizes.apart:
+        _add_heads(*parts, dk, dv)
     if deterministic:
         _query_gradients(*given, dq, *scalars, **constants, BM=sizes.queries, BN=sizes.streamed_keys, PADDING=step)
     else:
@@ -205,6 +215,6 @@ def varlen_attention_backward(
     gradients = results(out, q, query, key, value)
     _backward(
         grad, q, k, v, result, lse, grad_lse, q_offsets, k_offsets, *gradients, *scalars, **constants,
-        deterministic=bool(deterministic), SIZES=tuple(tiling(query, value)),
+        deterministic=bool(deterministic), SIZES=tuple(tiling(query, value, causal)),
     )  # fmt: skip
     return gradients

@@ -88,6 +88,14 @@ def key_gradients(k, v, n, q, grad, head_of, heads, statistics, dq_sum, bounds, 
 
 
 @tile.func
+def sum_of_heads(parts, head_of, g, run, n):
+    total = tile.zeros((n, parts.shape[2]), f32)
+    for h in range(g * run, (g + 1) * run):
+        total += head_of(parts, h)[n, :]
+    return total
+
+
+@tile.func
 def query_gradients(q, k, v, grad, log_totals, deltas, m, row, key_bounds, shift, rules, BN):
     """Streams the keys past a tile of queries, in three products. The result lacks the scale."""
     key_start, key_stop = key_bounds
