@@ -9,6 +9,7 @@ import math
 
 import numpy as np
 
+from benchmarks import tables
 from tilec import tile
 from tilec.tile import In, Out
 
@@ -100,9 +101,10 @@ def main():
                 units, absolute = worst_error(name, operands, compute(name, operands, arguments.simulate))
                 bounded = name in ("sin", "cos", "tanh", "erf")
                 rows.setdefault((name, domain), []).append(f"{units:.1f}" + f" ({absolute:.1e} absolute)" * bounded)
-    print("| Function | Operands | `f32`, ulp | `f64`, ulp |\n|---|---|---|---|")
+    caption = f"The worst of {arguments.samples:,} samples. {'Simulated' if arguments.simulate else tables.hardware()}."
+    tables.heading(caption, "Function", "Operands", "`f32`, ulp", "`f64`, ulp")
     for (name, domain), cells in rows.items():
-        print(f"| `{name}` | {domain} | {' | '.join(cells)} |")
+        tables.row(f"`{name}`", domain, *cells)
 
 
 if __name__ == "__main__":

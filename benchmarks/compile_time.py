@@ -2,12 +2,15 @@
 
 import argparse
 import compileall
+import os
 import re
 import statistics
 import subprocess
 import sys
 import time
 from pathlib import Path
+
+from benchmarks import tables
 
 ROOT = Path(__file__).parent.parent
 PRELUDE = "from tilec import tile\nfrom benchmarks import kernels\n"
@@ -37,16 +40,17 @@ def main():
     parser.add_argument("--rounds", type=int, default=3, help="processes for each row")
     arguments, failures = parser.parse_args(), 0
     compileall.compile_dir(ROOT / "tilec", quiet=1)  # as installing it would
+    tables.heading(f"The median of {arguments.rounds} processes, on {os.cpu_count()} cores.", "", "Seconds")
     for label, code in CASES.items():
         if not re.search(arguments.shapes, label):
             continue
         try:
             times = [seconds(code) for _ in range(arguments.rounds)]
         except subprocess.CalledProcessError as error:
-            print(f"{label:28}failed: {error.stderr[-600:]}", flush=True)
+            print(f"{label} failed: {error.stderr[-600:]}", file=sys.stderr)
             failures += 1
         else:
-            print(f"{label:28}{statistics.median(times):.2f} s  ({min(times):.2f} to {max(times):.2f})", flush=True)
+            tables.row(label, f"{statistics.median(times):.2f}")
     return int(failures > 0)
 
 

@@ -4,14 +4,13 @@ Experts are uneven: the most popular is about three times as likely to get a row
 bf16 weights in the rows where tilec's are narrow.
 """
 
-import re
 import sys
 from itertools import pairwise
 
 import torch
 from torch.nn.functional import pad, silu
 
-from benchmarks.timing import Entrant, Problem, parse_arguments, race
+from benchmarks.timing import Entrant, Problem, parse_arguments, report
 from tilec import ops
 from tilec.ops.grouped import grouped_matmul, grouped_outer
 from tilec.ops.routing import combine, dispatch, route
@@ -131,20 +130,7 @@ def main():
     arguments = parse_arguments(__doc__, [], rounds=5)
     if arguments.pin:
         sys.exit("the grouped products pick their own tiles: --pin is not taken here")
-    torch.manual_seed(0)
-    print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}: microseconds (TFLOP/s), and tilec's speed")
-    failures = 0
-    for problem in (problem for problem in problems() if re.search(arguments.shapes, problem.label)):
-        try:
-            times = race(problem, arguments.rounds, arguments.rest)
-        except Exception as error:  # in its inputs or its reference
-            print(f"  {problem.label} failed: {type(error).__name__}: {str(error)[:600]}")
-            times = {}
-        cells = [f"{name} {ms * 1e3:7.1f} ({problem.flops / ms / 1e9:3.0f})" for name, ms in times.items()]
-        cells += [f"{times['PyTorch'] / times['tilec']:.3f}x"] if len(times) == 2 else []
-        print(f"{problem.label:46}" + " | ".join(cells), flush=True)
-        failures += "tilec" not in times
-    return int(failures > 0)
+    return report(problems(), arguments, "Microseconds")
 
 
 if __name__ == "__main__":

@@ -153,7 +153,7 @@ def main():
     arguments = parse_arguments(__doc__, [], rounds=5)
     if arguments.pin:
         sys.exit("the fused blocks pick their own tilings, so --pin has nothing to set")
-    return report(problems(), arguments)
+    return report(problems(), arguments, "Microseconds")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import sys
 
 import torch
 
+from benchmarks import tables
 from benchmarks.kernels import library_attention
 
 SHAPE, QUERIES = (2, 16, 8192, 128), 128
@@ -36,9 +37,10 @@ def main():
     keys = int(next(note for note in notes if note["topic"].endswith("product"))["text"].split("x")[1])
     programs = SHAPE[0] * SHAPE[1] * SHAPE[2] // QUERIES
     trips = -(-programs // torch.cuda.get_device_properties().multi_processor_count) * -(-SHAPE[2] // keys)
-    print(f"{keys} keys a step: lower bound {schedule['lower_bound']}, solver's interval {schedule['interval']}")
+    caption = f"Cycles for {keys} keys, whose lower bound is {schedule['lower_bound']}. {tables.hardware()}."
+    tables.heading(caption, "Order", "Predicted", "Measured")
     for name, row, predicted in zip(KERNELS, rows, (schedule["played_interval"], schedule["source_interval"])):
-        print(f"{name}: predicted {predicted}, measured {float(row['Metric Value'].replace(',', '')) / trips:.0f}")
+        tables.row(name, predicted, f"{float(row['Metric Value'].replace(',', '')) / trips:.0f}")
 
 
 if __name__ == "__main__":

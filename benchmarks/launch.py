@@ -12,6 +12,7 @@ from pathlib import Path
 
 import torch
 
+from benchmarks import tables
 from benchmarks.kernels import matmul
 from tilec import ops, tile
 from tilec.tile import In, Out
@@ -80,7 +81,7 @@ def microseconds(call, sets, count=CALLS):
 
 
 def main():
-    print(torch.cuda.get_device_name(), f"\n{'':20}{'tilec':>8}{'PyTorch':>9}{'ratio':>7}")
+    tables.heading(f"Microseconds of the host's time. {tables.hardware()}.", "", "tilec", "PyTorch", "Ratio")
     with tempfile.TemporaryDirectory() as folder:
         os.environ["TILEC_CACHE"] = folder
         rows = comparisons("cuda")
@@ -91,19 +92,20 @@ def main():
                     torch.cuda.synchronize()
                     found.append(microseconds(call, sets))
             ours, theirs = map(statistics.median, times)
-            print(f"{label:20}{ours:8.1f}{theirs:9.1f}{ours / theirs:7.2f}", flush=True)
+            tables.row(label, f"{ours:.1f}", f"{theirs:.1f}", f"{ours / theirs:.2f}")
 
         command = [sys.executable, "-c", FIRST_CALL]
         environment = {**os.environ, "TILEC_NO_COMPILE": "1"}
         said = subprocess.run(command, cwd=ROOT, env=environment, check=True, stdout=subprocess.PIPE).stdout
         imported, first = map(float, said.split())
-        print(f"`from tilec import tile` {imported * 1e3:.0f} ms; a cached GEMM's first call {first * 1e3:.0f} ms")
+        print(f"\nThe import takes {imported * 1e3:.0f} ms, and a cached GEMM's first call {first * 1e3:.0f} ms.")
 
     count = 1_000_000 if "--million" in sys.argv else 100_000
     before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     microseconds(rows[0][2], rows[0][1], count)
     torch.cuda.synchronize()
-    print(f"{count:,} launches raised peak memory by {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before} KiB")
+    growth = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
+    print(f"{count:,} launches raised peak memory by {growth} KiB.")
 
 
 if __name__ == "__main__":

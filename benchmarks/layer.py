@@ -17,6 +17,7 @@ import torch
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from benchmarks import tables
 from benchmarks.timing import parse_arguments
 from examples.llama.generate import PAGE, decode, prefill
 from examples.llama.model import Layer, QuantizedLayer, causal_attention
@@ -207,7 +208,7 @@ class Row:
 
 
 def failed(name, error):
-    print(f"  {name} failed: {''.join(traceback.format_exception(error, limit=-3))[-1200:]}", flush=True)
+    print(f"{name} failed: {''.join(traceback.format_exception(error, limit=-3))[-1200:]}", file=sys.stderr)
 
 
 def report(label, results):
@@ -218,9 +219,7 @@ def report(label, results):
         good = peer_errors and all(ours <= MOST_ERROR * theirs for ours, theirs in zip(errors, peer_errors))
         right += bool(good)
         verdict = "" if good else f"  {'WRONG' if peer_errors else 'UNCHECKED'}: {[f'{e:.1e}' for e in errors]}"
-        print(
-            f"{label:20}{name:16}{ms * 1e3:9.1f} us {peer_ms / ms:6.3f}x  error {max(errors):.1e}{verdict}", flush=True
-        )
+        tables.row(label, name, f"{ms * 1e3:.1f}", f"{peer_ms / ms:.3f}x", f"{max(errors):.1e}{verdict}")
     return right
 
 
@@ -229,7 +228,7 @@ def main():
     if arguments.pin:
         sys.exit("a layer has many kernels, so this benchmark takes no --pin")
     torch.manual_seed(0)
-    print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}: a layer's time, and speed over {PEER}")
+    tables.heading(f"{tables.hardware()}.", "Batch x length", "", "Microseconds", "Speed", "Error")
     layers, failures = [random_layer() for _ in range(DECODED_LAYERS)], 0
     for kind, batch, length in ROWS:
         if not re.search(arguments.shapes, label := f"{kind} {batch} x {length}"):

@@ -1,4 +1,4 @@
-"""The loops of `loop_kernels.py`: the solver's order against source order, with the model's figures beside."""
+"""The loops of `loop_kernels.py`: the solver's order against source order."""
 
 import sys
 from functools import partial
@@ -66,9 +66,6 @@ def problems(arguments):
         label = " ".join([loop.__name__, *map(str, sizes.values())])
         flops, make, reference, launch = loop(**sizes)
         solved = getattr(kernels, loop.__name__).with_options(**arguments.options)
-        for note in launch(solved.compile, *make()).explain().to_dict()["notes"]:
-            if note["topic"] == "schedule":
-                print(f"{label}: " + "; ".join(note["text"].splitlines()[:3]))
         pinned = {"source": solved.with_options(schedule="source"), "tilec": solved}
         entrants = [Entrant(name, partial(launch, partial(k, **arguments.constants))) for name, k in pinned.items()]
         yield Problem(label, flops, make, reference, entrants)

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import torch
 
+from benchmarks import tables
 from benchmarks.gemm import operands
 from benchmarks.gemm_shapes import sample
 from tilec import ops
@@ -39,8 +40,16 @@ def measure(shape, arguments):
     problem = Problem(label, 2 * m * n * k, make, partial(torch.mm, out_dtype=torch.float32), entrants)
     times = race(problem, arguments.rounds, arguments.rest, fail)
     row = Row(label, "cuBLAS", times["tilec"], times["cuBLAS"])
-    print(f"{label:24}cuBLAS {times['cuBLAS'] * 1e3:9.1f} us | tilec {times['tilec'] * 1e3:9.1f} us {row.ratio:.3f}x")
+    print(f"{label:24}{times['tilec'] * 1e3:9.1f} us {row.ratio:.3f}x", file=sys.stderr)
     return row
+
+
+def summarise(report):
+    losers = sorted((row for row in report.rows if row.ratio < 0.9), key=lambda row: row.ratio)
+    columns = "Shapes", "Geometric mean", "Lowest", "Below 0.90x"
+    tables.heading(f"Speed over cuBLAS. {tables.hardware()}.", *columns)
+    means = (f"{summary(report.ratios):.3f}x" for summary in (statistics.geometric_mean, min))
+    tables.row(len(report.rows), *means, "; ".join(f"{row.label}, {row.ratio:.2f}x" for row in losers) or "none")
 
 
 def main():
@@ -54,8 +63,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         os.environ["TILEC_TUNING"] = str(Path(folder, "tuning.json"))
         report = Report(torch.cuda.get_device_name(), [measure(shape, arguments) for shape in sample(arguments.sample)])
-    mean, below = statistics.geometric_mean(report.ratios), sum(ratio < 0.9 for ratio in report.ratios)
-    print(f"{report.device}: geometric mean {mean:.3f}x, lowest {min(report.ratios):.3f}x, {below} below 0.90x")
+    summarise(report)
     if arguments.plot:
         arguments.plot.write_text(svg(report), encoding="utf-8")
 

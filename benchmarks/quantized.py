@@ -15,6 +15,7 @@ from itertools import count, groupby
 
 import torch
 
+from benchmarks import tables
 from benchmarks.timing import Entrant, Problem, parse_arguments, race
 from tilec import ops, tile
 from tilec.ops.weight_only import choose_plan, weight_only
@@ -141,7 +142,8 @@ def main():
             pool.starmap_async(warm_humming, layers).wait(WARMING_SECONDS)
 
     torch.manual_seed(0)
-    print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}: microseconds, and tilec's speed over each")
+    caption = f"Microseconds, and tilec's speed over each peer. {tables.hardware()}."
+    tables.heading(caption, "", "tilec", "cuBLAS", *peers)
     headline, failures = [], 0
     for shape, name, all_tokens in layers:
         weights = []
@@ -151,13 +153,14 @@ def main():
                 row.entrants[1].run = partial(pinned, options=arguments.options, constants=arguments.constants)
             times = race(row, arguments.rounds, arguments.rest)
             ours = times.pop("tilec", float("nan"))
-            cells = [f"{peer} {ms * 1e3:7.1f} {ms / ours:.3f}x" for peer, ms in times.items()]
-            print(f"{row.label:24}" + " | ".join([f"tilec {ours * 1e3:7.1f}", *cells]), flush=True)
+            cells = {peer: f"{ms * 1e3:.1f}, {ms / ours:.2f}x" for peer, ms in times.items()}
+            tables.row(row.label, f"{ours * 1e3:.1f}", *(cells.get(peer, "") for peer in ("cuBLAS", *peers)))
             failures += ours != ours
             if "humming" in times and (shape, name, tokens) in HEADLINE:
                 headline.append(times["humming"] / ours)
     if headline:
-        print(f"i4 over humming: geometric mean {statistics.geometric_mean(headline):.3f}x in {len(headline)} rows")
+        label = f"geometric mean of the first {len(headline)}"
+        tables.row(label, "", "", f"{statistics.geometric_mean(headline):.3f}x")
     return int(failures > 0)
 
 

@@ -14,6 +14,7 @@ from functools import partial
 import torch
 from torch.nn import functional
 
+from benchmarks import tables
 from benchmarks.timing import Entrant, Problem, parse_arguments, race
 from tilec import ops, tile
 from tilec.tile import In, Out
@@ -193,22 +194,24 @@ def main():
         with multiprocessing.get_context("spawn").Pool(min(len(rows), os.cpu_count(), 14)) as pool:
             pool.map(warm, rows[::-1], chunksize=1)
     torch.manual_seed(0)
-    print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}", flush=True)
-    copies, failures = {}, 0
-    for name, width in rows:
-        if width not in copies:
-            copies[width] = max(measure("copy", copy, width, arguments, False)["tilec"] for copy in COPIES)
-            print(f"{f'copy {width}':30}{copies[width]:5.0f} GB/s", flush=True)
-        speeds = measure(name, CASES[name], width, arguments, with_peer)
-        cells = (
-            [f"{speeds['tilec']:5.0f} GB/s {speeds['tilec'] / copies[width]:6.1%} of copy"] if "tilec" in speeds else []
-        )
-        if "compile" in speeds:
-            cells.append(f"torch.compile {speeds['compile']:5.0f} GB/s")
-        if len(speeds) == 2:
-            cells.append(f"{speeds['tilec'] / speeds['compile']:.3f}x")
-        failures += "tilec" not in speeds
-        print(f"{f'{name} {width}':30}" + " | ".join(cells), flush=True)
+    copies = {
+        width: max(measure("copy", copy, width, arguments, False)["tilec"] for copy in COPIES)
+        for width in sorted({width for _, width in rows})
+    }
+    caption = f"Share of a copy's bandwidth, and speed over `torch.compile`. {tables.hardware()}."
+    tables.heading(caption, "Row width", *copies)
+    tables.row("copy, GB/s", *(f"{speed:.0f}" for speed in copies.values()))
+    failures = 0
+    for name in dict.fromkeys(name for name, _ in rows):
+        cells = dict.fromkeys(copies, "")
+        for width in (width for width in copies if (name, width) in rows):
+            speeds = measure(name, CASES[name], width, arguments, with_peer)
+            failures += "tilec" not in speeds
+            if ours := speeds.pop("tilec", None):
+                cells[width] = ", ".join(
+                    [f"{ours / copies[width]:.0%}", *(f"{ours / s:.2f}x" for s in speeds.values())]
+                )
+        tables.row(f"`{name}`", *cells.values())
     return int(failures > 0)
 
 

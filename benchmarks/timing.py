@@ -3,9 +3,11 @@
 import argparse
 import re
 import statistics
+import sys
 
 import torch
 
+from benchmarks import tables
 from tilec.bench import racing
 from tilec.bench.racing import Entrant, Problem, check
 from tilec.tuning import clocks
@@ -42,30 +44,29 @@ def race(problem, rounds, rest):
     """The median milliseconds a call of each entrant, by name. One that fails is reported and left out."""
 
     def failed(name, error):
-        print(f"  {name} failed on {problem.label}: {type(error).__name__}: {str(error)[:600]}", flush=True)
+        print(f"{name} failed on {problem.label}: {type(error).__name__}: {str(error)[:600]}", file=sys.stderr)
 
-    return racing.race(problem, rounds, rest, failed)
+    try:
+        return racing.race(problem, rounds, rest, failed)
+    except Exception as error:
+        failed("the reference", error)
+        return {}
 
 
-def report(problems, arguments):
-    """Prints each row as it is measured. The exit status is 1 if tilec failed on any."""
+def report(problems, arguments, unit="TFLOP/s"):
+    """Prints a table, in that unit or in "Microseconds". The exit status is 1 if tilec failed on any row."""
+    problems = [problem for problem in problems if re.search(arguments.shapes, problem.label)]
+    ratios, failures = {entrant.name: [] for problem in problems for entrant in problem.entrants}, 0
     torch.manual_seed(0)
-    print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}: TFLOP/s, and speed over the first column")
-    ratios, failures = {}, 0
+    tables.heading(f"{unit}, and speed over the row's first figure. {tables.hardware()}.", "", *ratios)
     for problem in problems:
-        if not re.search(arguments.shapes, problem.label):
-            continue
-        times = race(problem, arguments.rounds, arguments.rest)
-        first = problem.entrants[0].name
-        cells = []
+        times, first, cells = race(problem, arguments.rounds, arguments.rest), problem.entrants[0].name, {}
         for name, ms in times.items():
-            cells.append(f"{name} {problem.flops / ms / 1e9:4.0f}")
+            cells[name] = f"{problem.flops / ms / 1e9:.0f}" if unit == "TFLOP/s" else f"{ms * 1e3:.1f}"
             if name != first and first in times:
-                ratios.setdefault((name, first), []).append(times[first] / ms)
-                cells[-1] += f" {times[first] / ms:.3f}x"
+                ratios[name].append(times[first] / ms)
+                cells[name] += f", {times[first] / ms:.3f}x"
         failures += "tilec" not in times
-        print(f"{problem.label:34}" + " | ".join(cells), flush=True)
-    for (name, first), values in ratios.items():
-        mean, lowest = statistics.geometric_mean(values), min(values)
-        print(f"{name} over {first}: geometric mean {mean:.3f}x, lowest {lowest:.3f}x, in {len(values)} rows")
+        tables.row(problem.label, *(cells.get(name, "") for name in ratios))
+    tables.row("geometric mean", *(f"{statistics.geometric_mean(r):.3f}x" if r else "" for r in ratios.values()))
     return int(failures > 0)
