@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from tilec.backends import shared_tiles
 from tilec.backends.control import counted
 from tilec.backends.emitter import Reg
@@ -11,6 +13,7 @@ from tilec.backends.shared_tiles import register_coordinates
 from tilec.dtypes import i32, u32
 from tilec.ir import ops
 from tilec.ir.core import Value
+from tilec.ir.types import SharedType
 from tilec.layouts.layout import Digit, Layout, Place, relabel
 
 _DEPTH = 4  # of the contracted axis, in one trip of a product's loop
@@ -23,7 +26,8 @@ def _stage(frame: KernelFrame, op: ops.Stage) -> None:
 
 def stage_together(frame: KernelFrame, stages: list[ops.Stage]) -> None:
     """Tiles that do not overlap share their barriers."""
-    emit, padded = frame.emit, [op for op in stages if op.type.padded != op.type.shape]
+    emit, types = frame.emit, {op: _as_written(frame, op) for op in stages}
+    padded = [op for op in stages if op.type.padded != types[op].shape]
     emit.locate(stages[0].location)
     for op in stages:
         frame[op.result] = [frame.shared(op.offset)]
@@ -33,9 +37,23 @@ def stage_together(frame: KernelFrame, stages: list[ops.Stage]) -> None:
     if padded:
         emit.barrier()
     for op in stages:
-        frame.write_tile(frame.shared_tile(op.result), layout_of(op.tile), frame.elements(op.tile))
+        tile = replace(frame.shared_tile(op.result), type=types[op])
+        frame.write_tile(tile, layout_of(op.tile), frame.elements(op.tile))
     frame.publish_shared()
     emit.barrier()
+
+
+def _as_written(frame: KernelFrame, op: ops.Stage) -> SharedType:
+    """Padding that no product contracts may hold anything. If the registers cover it, they fill it."""
+    contracted: set[int] = set()
+    for user in frame.users[op.result]:
+        if not isinstance(user, ops.Dot):
+            return op.type
+        sides = (user.a, int(not user.a_transposed)), (user.b, int(user.b_transposed))
+        contracted.update(axis for tile, axis in sides if tile is op.result)
+    edges = enumerate(zip(op.type.shape, op.type.padded, layout_of(op.tile).shape))
+    covered = all(size == padded or (axis not in contracted and held >= padded) for axis, (size, padded, held) in edges)
+    return replace(op.type, shape=op.type.padded) if covered else op.type
 
 
 def _clear(frame: KernelFrame, base: Reg, size: int) -> None:

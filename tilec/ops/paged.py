@@ -18,33 +18,34 @@ B, H, HK, PAGES, W, SLOTS, COUNTERS = tile.dims("B H HK PAGES W SLOTS COUNTERS")
 T, D, DV, PAGE, K_ROW, V_ROW, BM = tile.dims("T D DV PAGE K_ROW V_ROW BM", static=True)
 LOG2_E = log2(e)
 _MOST_ROWS = 32  # of queries in a tile
-_LENGTHS_TOGETHER = 16  # whose loads are in flight at once
+_LENGTHS_TOGETHER = 64
 _COUNTERS = 1024  # a multiple of this is kept, so that all shapes share one buffer
 _TINY = 2.0**-80
 
 
 @tile.func
-def _extent(lengths, b, geometry):
-    """The first key that a sequence reads, its length, and its steps. An empty one has a step, to store its zeros."""
+def _extent(length, geometry):
+    """The first key that a sequence reads, its end, and its steps. An empty one has a step, to store its zeros."""
     capacity, reach, page, size = geometry
-    stop = tile.clip(lengths[b], 0, i32.max).to(i32)
-    stop, unit = min(stop, capacity), gcd(page, size)
-    first = 0 if reach is None else max(stop - reach, 0) // unit * unit
-    return first, stop, max(tile.cdiv(stop - first, size), 1).to(i32)
+    stop, unit = tile.minimum(tile.clip(length, 0, MOST_TOKENS).to(i32), capacity), gcd(page, size)
+    first = 0 if reach is None else (tile.maximum(stop - reach, 0) // unit * unit).to(i32)
+    return first, stop, tile.maximum(tile.cdiv(stop - first, size), 1)
 
 
 @tile.func
-def _ends_by(lengths, geometry, begin, end):
-    """With all steps in one line: how many sequences end by `begin`, where the next starts, how many start before
-    `end`, and the length of the line."""
-    count = lengths.shape[0]
-    before = start = begun = total = tile.zeros((), i32)
-    for lowest in range(0, count, _LENGTHS_TOGETHER):
-        for later in tile.static_range(_LENGTHS_TOGETHER):
-            begun += (total < end).to(i32)
-            total += tile.where(lowest + later < count, _extent(lengths, lowest + later, geometry)[2], 0)
-            before, start = before + (total <= begin).to(i32), tile.where(total <= begin, total, start)
-    return before, start, min(begun, count), total
+def _share(lengths, geometry, number, shares):
+    """The steps in a share of the line, the range of sequences that this one touches, and where they start."""
+    total = lowest = highest = start = tile.zeros((), i32)
+    for b in tile.tiles(lengths.shape[0], _LENGTHS_TOGETHER):
+        total += _extent(lengths[b], geometry)[2].sum()
+    size, total = tile.cdiv(total, shares), tile.zeros((), i32)
+    for b in tile.tiles(lengths.shape[0], _LENGTHS_TOGETHER):
+        steps = _extent(lengths[b], geometry)[2]
+        ends = total + steps.cumsum(0)
+        earlier = ends <= number * size
+        lowest, start = lowest + earlier.sum(), start + tile.where(earlier, steps, 0).sum()
+        highest, total = highest + (ends - steps < (number + 1) * size).sum(), total + steps.sum()
+    return size, lowest, highest, start
 
 
 @tile.func
@@ -66,6 +67,11 @@ def _rows(cache, page_table, b, n, h, dtype):
 @tile.func
 def _scales(scales, page_table, b, n, h):
     return scales[page_table[b, n.index // scales.shape[1]], n.index % scales.shape[1], h].to(f32)[None, :]
+
+
+@tile.func
+def _exponent(x):
+    return ((tile.maximum(abs(x), _TINY).view(i32) >> 23) - 127).to(f32)
 
 
 @tile.func
@@ -126,13 +132,12 @@ def _decode(
     blocks = tile.cdiv(T * GROUP, BM)
     together = min(max(8192 // (BM * DV), 1), 8)  # parts whose loads are in flight at once
     for share, h, block in tile.grid(shares, HK, blocks):
-        size = tile.cdiv(_ends_by(lengths, geometry, 0, 0)[3], shares)
+        size, lowest, highest, start = _share(lengths, geometry, share.to(i32), shares)
         begin = share.to(i32) * size
-        lowest, start, highest, _ = _ends_by(lengths, geometry, begin, begin + size)
         row = block * BM + tile.arange(BM)
         token, head = row // GROUP, h * GROUP + row % GROUP
         for b in range(lowest, highest):
-            first, stop, steps = _extent(lengths, b, geometry)
+            first, stop, steps = _extent(lengths[b], geometry)
             queries, factor = _as_operand(q[b, token, head, :], k_cache)
             factor *= scale * (LOG2_E if soft_cap is None else 1 / soft_cap)
             factor = factor if k_overall is None else factor * k_overall[()].to(f32)
@@ -151,13 +156,14 @@ def _decode(
                     s = tile.where(n.index[None, :] > own - window, s, -inf)
                 # The values' scales join the weights, so it is their products that are kept within the range of f16.
                 scales = 1.0 if v_scale is None else _scales(v_scale, page_table, b, n, h)
-                levels = s if v_scale is None else s + tile.log2(tile.maximum(abs(scales), _TINY))
+                levels = s if v_scale is None else s + _exponent(scales)
                 new = tile.maximum(top, levels.max(1))
                 base = tile.where(new == -inf, 0.0, new)
                 p, keep = tile.exp2(s - base[:, None]), tile.exp2(top - base)[:, None]
                 top, totals = new, totals * keep + p.pad(0, axis=1)
                 through = f16 if q.dtype is bf16 and v_cache.dtype is not bf16 else q.dtype
-                acc = acc * keep + (p * scales).to(through) @ _rows(v_cache, page_table, b, n, h, through)
+                weights = (p * scales).pad(0, axis=1).to(through)
+                acc = acc * keep + weights @ _rows(v_cache, page_table, b, n, h, through)
             total = totals.sum(1)
             acc /= tile.where(total == 0, 1.0, total)[:, None]
             opener, closer = start // size, (start + steps - 1) // size
@@ -185,7 +191,8 @@ class Plan(NamedTuple):
 
 @cache
 def _with_stages(stages: int | None) -> Any:
-    return _decode.with_options(stages=stages) if stages else _decode
+    """Blocks that share a processor overlap each other's work, and source order leaves them the registers."""
+    return _decode.with_options(schedule="source", stages=stages)
 
 
 @tile.op

@@ -24,10 +24,10 @@ from tilec.passes.dependence import spread
 from tilec.passes.facts import Facts
 from tilec.passes.instructions import shared_type
 from tilec.passes.lookahead import _is_plain, _recipe, _registers
-from tilec.passes.rings import _SMALLEST_READ, _private
+from tilec.passes.rings import _SMALLEST_READ, private_results
 from tilec.passes.roles import launch_of
 from tilec.passes.scratch import layout_of
-from tilec.passes.shared_memory import offsets_in_slot
+from tilec.passes.shared_memory import field_offsets, offsets_in_slot
 from tilec.passes.simplify import tidy
 from tilec.passes.teams import takes_turns
 
@@ -85,7 +85,7 @@ def _borrow_slots(kernel: Kernel, block: Block, loop: For, context: Context) -> 
         return
     ring = max((ring for ring in rings if isinstance(ring, Ring)), key=_room)
     facts, used_by = Facts(kernel), users(kernel.body)
-    unknown = spread(kernel.body, [value for op in launch_of(kernel).body.walk() for value in _private(op)])
+    unknown = spread(kernel.body, [value for op in launch_of(kernel).body.walk() for value in private_results(op)])
     loads = [load for load in _loads_after(loop, block) if unknown.isdisjoint(load.operands)]
     guests = {load: guest for load in loads if (guest := _as_guest(load, _room(ring), facts, used_by[load.result]))}
 
@@ -103,7 +103,7 @@ def _borrow_slots(kernel: Kernel, block: Block, loop: For, context: Context) -> 
 
 
 def _room(ring: Ring) -> int:
-    return offsets_in_slot(ring.type.fields)[-1]
+    return field_offsets(ring)[-1]
 
 
 def _as_guest(load: Load, room: int, facts: Facts, used_by: list[Op]) -> _Guest | None:

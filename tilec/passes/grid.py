@@ -194,7 +194,7 @@ def _choose_cluster(grid: Grid, reach: list[set[Value]], facts: Facts, mapping: 
 def _splits(copy: Copy, size: int) -> bool:
     """Whether each block can fetch whole panels, or whole swizzle patterns."""
     type_ = copy.field_type
-    return type_.panels % size == 0 or type_.rows % (8 * size) == 0
+    return type(copy) is Copy and (type_.panels % size == 0 or type_.rows % (8 * size) == 0)
 
 
 def _bytes(copies: list[Copy]) -> int:

@@ -18,6 +18,7 @@ from tilec.ir.types import SharedType, TileType
 from tilec.passes.context import Context
 from tilec.passes.decoding import fuse_decoding
 from tilec.passes.dependence import spread
+from tilec.passes.permuting import permute_narrow_operands
 from tilec.passes.places import inner_axis
 from tilec.passes.products import count_warps, split_of, warps_down
 from tilec.passes.residence import resident_operands
@@ -37,7 +38,8 @@ def pick_instructions(kernel: Kernel, context: Context) -> None:
     swap_operands(kernel)
     dots = [op for op in kernel.body.walk() if isinstance(op, Dot)]
     on_cores = [dot for dot in dots if dot.unit != "fma"]
-    chained = not spread(kernel.body, [dot.result for dot in dots]).isdisjoint(dot.a for dot in dots)
+    lefts = [dot.b if dot.swapped else dot.a for dot in dots]  # as they were written
+    chained = not spread(kernel.body, [dot.result for dot in dots]).isdisjoint(lefts)
     kernel.warps = pinned or (
         count_warps(on_cores, chained, lanes) if on_cores else warps_for_tiles(kernel, dots, lanes)
     )
@@ -45,6 +47,8 @@ def pick_instructions(kernel: Kernel, context: Context) -> None:
         dot.down = warps_down(dot, chained, kernel.warps) if dot.unit == "mma" else 1
     context.note("warps", f"{kernel.warps} compute" + " (pinned)" * bool(pinned), warps=kernel.warps)
     if dots:
+        permute_narrow_operands(kernel, context)
+        dots = [op for op in kernel.body.walk() if isinstance(op, Dot)]
         _stage_operands(kernel, resident_operands(kernel, context.target))
         remove_dead(kernel)
     decoded = spread(kernel.body, [op.result for op in kernel.body.walk() if isinstance(op, Decode)])

@@ -62,7 +62,10 @@ def _rotate(loop: Op, build: Builder, context: Context) -> Sequence[Value] | Non
 
 
 def _early_loads(loop: For) -> dict[Load, list[Op]]:
-    """The small loads whose places follow from the trip alone, each with the ops of the body that make it."""
+    """The small loads whose places follow from the trip alone, each with the ops of the body that make it.
+
+    One that gives another its indices, as a page table does, is only a part of that one's making.
+    """
     body, found, room = loop.body, {}, _MOST_REGISTERS
     places = {value for op in body.walk() if isinstance(op, Copy) for value in inputs(op)}
     used_by, unknown = users(body), set(body.args[1:])
@@ -72,9 +75,11 @@ def _early_loads(loop: For) -> dict[Load, list[Op]]:
             staged = any(isinstance(user, Stage) for user in used_by[op.result])
             if registers <= room and not staged and places.isdisjoint(spread(body, [op.result])):
                 found[op], room = _recipe(op, body.ops), room - registers
+                continue
         if op.effects != Effect.PURE or op.blocks or isinstance(op, Dot) or not unknown.isdisjoint(op.operands):
             unknown.update(op.results)
-    return found
+    indices = {op for recipe in found.values() for op in recipe[1:]}
+    return {load: recipe for load, recipe in found.items() if load not in indices}
 
 
 def _recipe(load: Load, ops: list[Op]) -> list[Op]:

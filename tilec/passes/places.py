@@ -52,11 +52,14 @@ def starts_aligned(access: Access, facts: Facts) -> bool:
     return unit is not None and facts.multiple(access.starts[unit]) * access.tensor.dtype.bytes % VECTOR_BYTES == 0
 
 
+def fits_map_sizes(access: Access, facts: Facts) -> bool:
+    sizes = tensor_op(access).sizes
+    return len(sizes) <= MAP_RANK and all(facts.range(size)[1] <= MAP_SIZE for size in sizes)
+
+
 def fits_tensor_map(access: Access, facts: Facts) -> bool:
     """Whether the copy engine can address the place."""
-    sizes = tensor_op(access).sizes
-    small = len(sizes) <= MAP_RANK and all(facts.range(size)[1] <= MAP_SIZE for size in sizes)
-    return small and is_box(access) and has_aligned_rows(access)
+    return fits_map_sizes(access, facts) and is_box(access) and has_aligned_rows(access)
 
 
 def reaches_end(access: Access, run: int, facts: Facts) -> bool:

@@ -46,7 +46,7 @@ def count_warps(dots: list[Dot], chained: bool, lanes: int) -> int:
     unit = GROUP_ROWS if dots[0].unit == "wgmma" else WARP_ROWS
     results = sum(sorted(round_up(dot.sizes[0], unit) * dot.sizes[1] for dot in chains)[-3:])
     crowded, blocks = results > _ACCUMULATORS * GROUP_WARPS * lanes, -(-rows // GROUP_ROWS)
-    if dots[0].unit == "mma" and not chained:
+    if all(dot.swapped for dot in dots) if chained else dots[0].unit == "mma":
         return GROUP_WARPS * (1 + crowded)
     return GROUP_WARPS * (2 if blocks % 2 == 0 else 3 if blocks % 3 == 0 else 1 + crowded)
 

@@ -1,17 +1,22 @@
 """Lets a loop's vectors that hold a value for each column of a product ride in the slots of its operands.
 
 A thread needs a quarter of such a vector. From global memory all of that must wait in registers, and from shared
-memory it can be read as it is used.
+memory it can be read as it is used. A vector that is gathered through a table rides too, which spares the consumers
+two loads in a row.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
+from tilec.dtypes import i32
 from tilec.ir.builder import Builder
 from tilec.ir.core import Block, Op, Value
 from tilec.ir.ops import (
     Convert,
     Copy,
     Elementwise,
+    Gather,
     GetEnter,
     GetExit,
     Load,
@@ -22,10 +27,12 @@ from tilec.ir.ops import (
     Reshape,
     Ring,
 )
-from tilec.ir.rewriting import inputs, substitute
+from tilec.ir.rewriting import free_values, inputs, substitute
 from tilec.ir.types import RingType, SharedType
 from tilec.passes import places
+from tilec.passes.dependence import spread
 from tilec.passes.facts import Facts
+from tilec.passes.gathers import row_program
 
 _LONGEST = 256  # elements in a side of the copy engine's box
 
@@ -38,7 +45,50 @@ def carry_vectors(block: Block, facts: Facts, used_by: dict[Value, list[Op]]) ->
     for load in [op for op in block.ops if isinstance(op, Load) and _suits_engine(op, facts)]:
         use = next((op for op in block.ops if load.result in inputs(op)), None)
         if use and _becomes_row(load.result, used_by) and (put := _slot_for(block, load, use)):
-            _join(block, put, load, use)
+            runs = tuple(None if run is None else 1 for run in load.runs)
+            copy = Copy(
+                _add_field(block, put, load), tensor=load.tensor, starts=load.starts, runs=runs, steps=load.steps,
+                shape=(1, *load.shape), lives=(None, None),
+            )  # fmt: skip
+            _join(block, put, load, copy, _address(block.ops[block.ops.index(put) :], load.starts) or [], use)
+
+
+def carry_gathers(block: Block, facts: Facts, unknown: set[Value]) -> None:
+    """`unknown` has what the producer cannot work out. Its lanes copy the elements, which must be whole words."""
+    if any(isinstance(op, Copy) and op.engine != "tma" for op in block.ops):
+        return
+    for load in [op for op in block.ops if isinstance(op, Load) and _is_gathered(op)]:
+        row = row_program(load, 1, facts)
+        if row and any(isinstance(op, Load) for op in row.ops):
+            _carry_gather(block, load, row, unknown)
+
+
+def _carry_gather(block: Block, load: Load, row: Block, unknown: set[Value]) -> None:
+    """It takes the last slot that is entered before it is needed. Plain work on it waits for the first, if need be."""
+    ops, needs, made = block.ops, [*free_values(row), *filter(None, load.lives)], spread(block, load.results)
+    work = [op for op in ops if not made.isdisjoint(inputs(op))]
+    puts = [op for op in ops if isinstance(op, PutEnter)]
+    if not work or not puts or not unknown.isdisjoint(needs):
+        return
+    put = next((op for op in reversed(puts) if ops.index(op) < ops.index(work[0])), puts[0])
+    entered = next(at for at, op in enumerate(ops) if isinstance(op, GetEnter) and op.ring is put.ring)
+    early, address = [op for op in work if op in ops[:entered]], _address(ops[ops.index(put) :], needs)
+    if address is None or any(op.effects or op.blocks for op in early):
+        return
+    block.ops = [*(op for op in ops[: entered + 1] if op not in early), *early, *ops[entered + 1 :]]
+    starts = (Builder(address, load.location).constant(0, i32),) * len(load.starts)
+    copy = Gather(
+        _add_field(block, put, load), row=row, engine="lanes", tensor=load.tensor, starts=starts, runs=load.runs,
+        steps=load.steps, shape=load.shape, lives=load.lives,
+    )  # fmt: skip
+    _join(block, put, load, copy, address, [*early, ops[entered + 1]][0])
+
+
+def _is_gathered(load: Load) -> bool:
+    dtype = load.result.dtype
+    plain = len(load.shape) == 1 and not load.fill and places.tensor_type(load).access == "in"
+    whole = plain and load.shape[0] <= _LONGEST and load.shape[0] * dtype.bytes % places.VECTOR_BYTES == 0
+    return whole and dtype.is_float and dtype.bytes >= 4 and any(start.shape for start in load.starts)
 
 
 def _becomes_row(vector: Value, used_by: dict[Value, list[Op]]) -> bool:
@@ -59,14 +109,14 @@ def _slot_for(block: Block, load: Load, use: Op) -> PutEnter | None:
     position = block.ops.index(use)
     held = {op.ring for op in block.ops[position:] if isinstance(op, GetExit)}
     for at, op in enumerate(block.ops[:position]):
-        if isinstance(op, PutEnter) and op.ring in held and _address(block.ops[at:], load) is not None:
+        if isinstance(op, PutEnter) and op.ring in held and _address(block.ops[at:], load.starts) is not None:
             return op
     return None
 
 
-def _address(ops: list[Op], load: Load) -> list[Op] | None:
-    """Those of these ops that say where a load is, if they are plain scalar work, which can move ahead of the rest."""
-    needed, found = set(load.starts), []
+def _address(ops: list[Op], scalars: Sequence[Value]) -> list[Op] | None:
+    """Those of these ops that make some scalars, if they are plain scalar work, which can move ahead of the rest."""
+    needed, found = set(scalars), []
     for op in reversed(ops):
         if not needed.isdisjoint(op.results):
             if op.effects or op.blocks or any(value.shape for value in op.operands):
@@ -76,23 +126,23 @@ def _address(ops: list[Op], load: Load) -> list[Op] | None:
     return found
 
 
-def _join(block: Block, put: PutEnter, load: Load, use: Op) -> None:
+def _add_field(block: Block, put: PutEnter, load: Load) -> Value:
     ring, shape = put.ring.producer, (1, *load.shape)
     assert isinstance(ring, Ring)
     field = SharedType(shape, load.result.dtype, shape, 1, places.VECTOR_BYTES)
     put.ring.type = ring.type = RingType((*ring.type.fields, field))
     ring.lockstep = False
-    handed, get = (op for op in block.ops if isinstance(op, PutExit | GetEnter) and op.ring is put.ring)
-    for bracket in put, get:
+    for bracket in (op for op in block.ops if isinstance(op, PutEnter | GetEnter) and op.ring is put.ring):
         bracket.results = (*bracket.results, Value(field, bracket))
-    runs = tuple(None if run is None else 1 for run in load.runs)
-    copy = Copy(
-        put.results[-1], tensor=load.tensor, starts=load.starts, runs=runs, steps=load.steps, shape=shape,
-        lives=(None, None),
-    )  # fmt: skip
+    return put.results[-1]
+
+
+def _join(block: Block, put: PutEnter, load: Load, copy: Copy, address: list[Op], use: Op) -> None:
+    """Replaces a load with a copy into the slot's last field, which is read just before `use`."""
+    handed, get = (op for op in block.ops if isinstance(op, PutExit | GetEnter) and op.ring is put.ring)
     copy.location, reading = load.location, Builder([], load.location)
     vector = reading(Reshape(reading(Read(get.results[-1])), load.shape))
-    address = _address(block.ops[block.ops.index(put) :], load) or []
     before = {put: address, handed: [copy], use: reading.ops}
-    block.ops = [each for op in block.ops if op not in (*address, load) for each in (*before.get(op, ()), op)]
+    gone = (*address, load)
+    block.ops = [each for op in block.ops for each in (*before.get(op, ()), op) if each is not op or op not in gone]
     substitute(block, {load.result: vector})

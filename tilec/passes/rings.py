@@ -33,11 +33,12 @@ from tilec.passes import places
 from tilec.passes.context import Context
 from tilec.passes.dependence import controls, spread
 from tilec.passes.facts import Facts
-from tilec.passes.gathers import row_program
+from tilec.passes.gathers import boxes_of, clips_boxes, row_program
 from tilec.passes.instructions import shared_type
 from tilec.passes.lds import loads_straight
-from tilec.passes.ring_vectors import carry_vectors
+from tilec.passes.ring_vectors import carry_gathers, carry_vectors
 from tilec.passes.simplify import remove_dead
+from tilec.passes.tallies import is_tile, tally_ops
 from tilec.targets.fragments import GROUP_WARPS
 
 _SMALLEST_READ = 2048  # bytes; smaller tiles bound for registers are better served by the cache
@@ -53,6 +54,7 @@ class _Fetch:
     read: bool
     engine: str
     row: Block | None = None  # how a gather finds each row
+    boxes: tuple[int, int] | None = None  # the axis and rows of those that make up a gather
 
     @property
     def needs(self) -> list[Value]:
@@ -77,7 +79,9 @@ class _Opener:
         self.facts, self.users = Facts(kernel), users(kernel.body)
         self.grid = next(op for op in kernel.body.ops if isinstance(op, Grid))
         self.controls = controls(self.grid.body)
-        self.unknown = spread(kernel.body, [value for op in self.grid.body.walk() for value in _private(op)])
+        tallied = tally_ops(kernel.body)
+        private = [value for op in self.grid.body.walk() for value in _private(op, op in tallied)]
+        self.unknown = spread(kernel.body, private)
         self.rings: list[Op] = []
 
     def run(self) -> None:
@@ -91,6 +95,7 @@ class _Opener:
             self.bracket(block, fetches)
             if in_product_loop:
                 carry_vectors(block, self.facts, self.users)
+                carry_gathers(block, self.facts, self.unknown)
                 self.users = users(self.kernel.body)
         for op in block.ops:
             for inner in op.blocks:
@@ -131,18 +136,23 @@ class _Opener:
             fetch.row = row_program(load, inner, self.facts)
             if fetch.row is None:
                 raise _InOrder("its indices or mask change along a row, or come from computed tiles")
+            if self.context.target.copy_engine and self.pads_with_zeros(load, stage, inner):
+                fetch.boxes = boxes_of(load, type_, self.facts)
+                fetch.engine = "tma" if fetch.boxes else "lanes"
         if not self.unknown.isdisjoint([*fetch.needs, *self.controls[load]]):
             raise _InOrder("its place, or whether it happens, depends on computed tiles")
         return fetch
 
     def suits_engine(self, load: Load, stage: Stage | None) -> bool:
+        fits = self.context.target.copy_engine and places.fits_tensor_map(load, self.facts)
+        return fits and all(self.pads_with_zeros(load, stage, axis) for axis in range(2))
+
+    def pads_with_zeros(self, load: Load, stage: Stage | None, along: int) -> bool:
         """The copy engine fills whole boxes, so what pads a contracted axis must lie outside the tensor."""
-        if not self.context.target.copy_engine or not places.fits_tensor_map(load, self.facts):
-            return False
         for dot in self.users[stage.result] if stage else ():
             assert stage and isinstance(dot, Dot)
             for tile, axis in (dot.a, int(not dot.a_transposed)), (dot.b, int(dot.b_transposed)):
-                padded = tile is stage.result and stage.type.padded[axis] > load.shape[axis]
+                padded = tile is stage.result and axis == along and stage.type.padded[axis] > load.shape[axis]
                 if padded and not places.reaches_end(load, axis, self.facts):
                     return False
         return True
@@ -196,7 +206,7 @@ class _Opener:
         build.location = group[0].load.location
         ring = Builder(self.rings, build.location)(Ring(RingType(tuple(f.type for f in group)), lockstep=lockstep))
         for fetch, field in zip(group, build.add(PutEnter(ring)).results):
-            build.add(_copy(fetch, field))
+            build.add(_copy(fetch, field, self.facts))
         build.add(PutExit(ring))
         for fetch, field in zip(group, build.add(GetEnter(ring)).results):
             if fetch.stage:
@@ -206,10 +216,11 @@ class _Opener:
         return ring
 
 
-def _copy(fetch: _Fetch, field: Value) -> Copy:
-    """The copy engine may bring dead lanes along, unless they must be zero."""
+def _copy(fetch: _Fetch, field: Value, facts: Facts) -> Copy:
+    """The copy engine may bring dead lanes along, unless they must be zero. A gather spares itself them if it can."""
     load = fetch.load
-    kept = range(2) if fetch.engine == "lanes" else load.zeroed
+    clips = fetch.engine == "lanes" or (fetch.boxes and clips_boxes(load, fetch.boxes[0], facts))
+    kept = range(2) if clips else load.zeroed
     unit = places.tensor_type(load).unit_axis
     assert unit is not None
     copy = (Gather if fetch.row else Copy)(
@@ -224,16 +235,19 @@ def _copy(fetch: _Fetch, field: Value) -> Copy:
         engine=fetch.engine,
     )
     if isinstance(copy, Gather) and fetch.row:
-        copy.row = fetch.row
+        copy.row, (copy.box_axis, copy.box_rows) = fetch.row, fetch.boxes or (0, 0)
     copy.location = load.location
     return copy
 
 
-def _private(op: Op) -> list[Value]:
-    """The results that the producer cannot recompute: it holds no tiles, and cannot see the program's stores."""
+def _private(op: Op, tallied: bool) -> list[Value]:
+    """What the producer cannot recompute: it holds only the tiles of tallies, and cannot see the program's stores."""
     if isinstance(op, Access) and places.tensor_type(op).access != "in":
         return list(op.results)
-    return [value for value in op.results if not isinstance(value.type, TileType) or value.shape]
+    if tallied:
+        return []
+    from_tiles = not isinstance(op, For | While) and any(map(is_tile, op.operands))
+    return [value for value in op.results if from_tiles or not isinstance(value.type, TileType) or value.shape]
 
 
 def _read_by_groups(readers: list[Op], group: list[_Fetch], all_users: dict[Value, list[Op]]) -> bool:

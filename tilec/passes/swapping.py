@@ -18,7 +18,10 @@ from tilec.targets.fragments import GROUP_ROWS, WARP_ROWS
 
 
 def swap_operands(kernel: Kernel) -> None:
-    """Products may share accumulators, so all turn or none does. Those that feed or follow another never do."""
+    """Products may share accumulators, so all turn or none does.
+
+    Those that feed or follow another turn only if all are thin, since what links them must then cross shared memory.
+    """
     homes = {op: block for block in _blocks(kernel.body) for op in block.ops}
     dots = [op for op in homes if isinstance(op, Dot) and op.unit != "fma"]
     gains = {dot: _gain(dot, homes) for dot in dots}
@@ -26,8 +29,9 @@ def swap_operands(kernel: Kernel) -> None:
         return
     reaches = {dot: spread(kernel.body, [dot.result]) for dot in dots}
     links = [(first, second) for first in dots for second in dots if reaches[first] & {second.a, second.b}]
-    free = [dot for dot in dots if not any(dot in link for link in links)]
-    if not any(gains[dot] > 0 for dot in free) or any(gains[dot] < 0 for dot in free):
+    thin = all(map(_is_thin, dots))
+    free = [dot for dot in dots if thin or not any(dot in link for link in links)]
+    if not (thin and links) and (not any(gains[dot] > 0 for dot in free) or any(gains[dot] < 0 for dot in free)):
         return
     turned: set[Value] = set()
 
@@ -47,6 +51,15 @@ def _blocks(block: Block) -> list[Block]:
     return [block, *(inner for op in block.walk() for inner in op.blocks)]
 
 
+def _rows(dot: Dot) -> int:
+    return GROUP_ROWS if dot.unit == "wgmma" else WARP_ROWS
+
+
+def _is_thin(dot: Dot) -> bool:
+    """Whether it fills at most half of an instruction's rows, and would fill them all if it were swapped."""
+    return 2 * dot.sizes[0] <= _rows(dot) <= dot.sizes[1]
+
+
 def _gain(dot: Dot, homes: dict[Op, Block]) -> int:
     """1 if the product is better swapped, -1 if it is worse, and 0 if it is much the same."""
 
@@ -56,12 +69,12 @@ def _gain(dot: Dot, homes: dict[Op, Block]) -> int:
         made = tile.producer
         return made is not None and not isinstance(made, Load) and homes[made] is homes[dot]
 
-    (m, n, _), rows = dot.sizes, GROUP_ROWS if dot.unit == "wgmma" else WARP_ROWS
-    if n < rows:
+    m, n, _ = dot.sizes
+    if n < _rows(dot):
         return -1
     if computed(dot.a):
         return 1 if computed(dot.b) and n > m else -1
-    return int(computed(dot.b) or 2 * m <= rows)
+    return int(computed(dot.b) or _is_thin(dot))
 
 
 def _transposed(build: Builder, tile: Value) -> Value:

@@ -76,11 +76,13 @@ def _small_integer_as_f32(emit: PtxCore, value: Reg) -> Reg:
 def _narrow_integer_as_half(emit: PtxCore, value: Reg, dtype: DType) -> Reg:
     """Likewise, in the mantissa of a 16-bit float, where pairs share the subtraction."""
     bits, offset, mantissa = value.dtype.bits, -int(value.dtype.min), dtype.mantissa_bits
-    match emit.definition(value):
-        case ("bfe.s32" | "bfe.u32", (Reg() as word, 0, int(size)), _) if size >= bits:
-            value = word
-    biased = emit.masked_xor(retyped(value, u32), 2**bits - 1, dtype.bias + mantissa << mantissa | offset)
-    return emit.apply("sub", packing.element(emit, biased, 0, dtype), 2**mantissa + offset)
+    word, bit = packing.field_of(emit, value)
+    half, bit = divmod(bit, 16)
+    dropped = bit - bit % 8 if bit % 8 + bits <= mantissa else bit  # fields of a word share their shifts
+    word, bit = emit.apply("shr", retyped(emit.current(word), u32), dropped), bit - dropped
+    power = dtype.bias + mantissa - bit << mantissa
+    biased = emit.masked_xor(word, 2**bits - 1 << bit + 16 * half, (power | offset << bit) << 16 * half)
+    return emit.apply("sub", packing.element(emit, biased, 2 * half, dtype), 2 ** (mantissa - bit) + offset)
 
 
 def _from_integer(emit: PtxCore, value: Reg, dtype: DType) -> Reg:

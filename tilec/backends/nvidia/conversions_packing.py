@@ -51,6 +51,39 @@ def source_of(emit: PtxCore, value: Reg) -> Byte:
     return value, 0
 
 
+def field_of(emit: PtxCore, value: Reg) -> tuple[Reg, int]:
+    """The earliest word that holds the bits of a narrow integer within one of its halves, and their place in it."""
+    bits, found, word, bit = value.dtype.bits, (value, 0), value, 0
+    while True:
+        match emit.definition(word):
+            case ("bfe.s32" | "bfe.u32", (Reg() as word, int(start), int(size)), _) if bit + bits <= size:
+                bit += start
+            case ("shr.s32" | "shr.u32", (Reg() as word, int(start)), _):
+                bit += start
+            case ("and.b32", (Reg() as word, Reg(constant=int(mask))), _) if ~mask >> bit & 2**bits - 1 == 0:
+                pass
+            case _:
+                return found
+        if bit + bits > 32 or word.constant is not None:
+            return found
+        found = (word, bit) if bit % 16 + bits <= 16 else found
+
+
+def _masked_pair(emit: PtxCore, low: Reg, high: Reg) -> Reg | None:
+    """Halves that two `masked_xor`s made are joined first, and then need only one."""
+    places, masks, others = [], 0, 0
+    for half, value in enumerate((low, high)):
+        made, byte = _half_of_word(emit, value) or (value, 0)
+        match emit.definition(made):
+            case ("lop3.b32", (Reg() as word, int(mask), int(other), _), _):
+                places += [(word, byte), (word, byte + 1)]
+                masks |= (mask >> 8 * byte & 0xFFFF) << 16 * half
+                others |= (other >> 8 * byte & 0xFFFF) << 16 * half
+            case _:
+                return None
+    return emit.masked_xor(_gather(emit, places), masks, others)
+
+
 def _gather(emit: PtxCore, places: Sequence[Byte]) -> Reg:
     """The word made of four bytes."""
     known = sum(
@@ -94,6 +127,8 @@ def _pair(emit: PtxCore, low: Reg, high: Reg, depth: int) -> Reg:
             return emit.pure(f"{opcode}x2", u32, *words)
         if depth and opcode == "selp.b16" and lows[-1] == highs[-1] and len(lows) == len(highs) == 3:
             return emit.apply("select", lows[2], *(_pair(emit, a, b, depth - 1) for a, b in zip(lows[:2], highs)))
+    if word := _masked_pair(emit, low, high):
+        return word
     if all(value.constant is not None or _half_of_word(emit, value) for value in (low, high)):
         return _joined(emit, [low, high])
     return emit.pure("mov.b32", u32, [low, high])

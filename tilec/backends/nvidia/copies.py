@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from tilec.backends.addressing import Place
 from tilec.backends.control import counted
 from tilec.backends.emitter import Reg
@@ -10,8 +12,11 @@ from tilec.backends.nvidia.frame import PtxFrame, lowers_to_ptx
 from tilec.backends.nvidia.tensor_maps import Boxes, clamped_start, has_window
 from tilec.backends.shared_tiles import PATTERN_ROWS, SharedTile, all_of, moved
 from tilec.dtypes import i32, u8, u16, u32, u64
+from tilec.ir.core import Value
 from tilec.ir.ops import Copy, Gather
-from tilec.passes.places import VECTOR_BYTES, starts_aligned, tensor_op
+from tilec.ir.rewriting import free_values
+from tilec.ir.types import TileType
+from tilec.passes.places import MAP_SIZE, VECTOR_BYTES, starts_aligned, tensor_op
 
 _LOAD = "cp.async.bulk.tensor.{}d.shared::cluster.global.mbarrier::complete_tx::bytes"
 _LONGEST_BOX = 256
@@ -23,12 +28,19 @@ _BITS = {1: u8, 2: u16, 4: u32, 8: u64}
 @lowers_to_ptx(Copy)
 def _copy(frame: PtxFrame, op: Copy) -> None:
     emit = frame.emit
+    if isinstance(op, Gather) and op.field_type.is_vector:
+        _gather_elements(frame, op)
+        return
     if op.engine == "lanes":
         copy_by_lanes(frame, op, _UNROLL if frame.producers else 2 * _UNROLL)
         return
+    first = emit.apply("eq", emit.warp(), frame.consumers) if frame.producers > 1 else all_of(emit, [])
+    if isinstance(op, Gather):
+        locate_boxes(frame, op)
+        emit.branch(first, lambda: _gather_by_engine(frame, op))
+        return
 
     def by_engine() -> None:
-        first = emit.apply("eq", emit.warp(), frame.consumers) if frame.producers > 1 else all_of(emit, [])
         send = _copy_vector if op.field_type.is_vector else _copy_by_engine
         emit.branch(first, lambda: emit.branch(emit.elect(), lambda: send(frame, op)))
 
@@ -88,6 +100,64 @@ def _copy_by_engine(frame: PtxFrame, op: Copy) -> None:
         for row in range(0, rows, boxes.rows):
             target = Address(emit.apply("add", base, (panel * type_.rows + row) * type_.width))
             emit.effect(opcode, target, boxes.at(emit.apply("add", first_row, row), column), Address(full), *receivers)
+
+
+def _own_box(frame: PtxFrame, op: Gather) -> tuple[Reg, Reg, int]:
+    """A lane's first row and panel, and how many lanes share a run of rows. Those are neighbours, as in memory."""
+    emit, type_ = frame.emit, op.field_type
+    runs = type_.rows // op.box_rows
+    sharing = max(n for n in range(1, emit.lanes // runs + 1) if type_.panels % n == 0)
+    row = emit.apply("mul", emit.apply("udiv", emit.lane(), sharing), op.box_rows)
+    return row, emit.apply("urem", emit.lane(), sharing), sharing
+
+
+def locate_boxes(frame: PtxFrame, op: Gather) -> None:
+    """Each lane finds the starts of its box, if it can yet. Before the wait for a slot, its loads cost no time."""
+    scalars = [value for value in free_values(op.row) if isinstance(value.type, TileType)]
+    if op.row.args[0] not in frame.registers and all(value in frame.registers for value in scalars):
+        frame.call(op.row, [_own_box(frame, op)[0]])
+
+
+def _gather_by_engine(frame: PtxFrame, op: Gather) -> None:
+    """A box that is masked, or only pads the tile, starts past the end of the tensor's rows."""
+    emit, type_, (base, full) = frame.emit, op.field_type, frame[op.field]
+    outer, (row, panel, sharing) = 1 - type_.inner, _own_box(frame, op)
+    box, first = op.for_last_row(), row
+    if outer not in op.runs:  # then the box's starts already count the rows before it
+        runs, lives = tuple(outer if axis == op.box_axis else run for axis, run in enumerate(op.runs)), list(op.lives)
+        if live := lives[outer]:
+            lives[outer] = own = Value(TileType((), i32))
+            frame[own] = [emit.apply("sub", frame.scalar(live), row)]
+        box, first = replace(box, runs=runs, lives=tuple(lives)), emit.constant(0, i32)
+    boxes = Boxes(frame, box, type_, op.box_rows)
+    tests = [frame.scalar(op.row.yields[-1])] + [emit.apply("lt", row, op.shape[outer])] * (
+        type_.rows > op.shape[outer]
+    )
+    sends = emit.apply("lt", row, type_.rows)
+    emit.effect("mbarrier.expect_tx.relaxed.cta.shared::cta.b64", Address(full), type_.bytes, when=emit.elect())
+    for further in range(0, type_.panels, sharing):
+        number = emit.apply("add", panel, further)
+        source = boxes.at(first, emit.apply("mul", number, type_.width // type_.dtype.bytes))
+        column, *others = source.coordinates
+        source = replace(source, coordinates=[emit.apply("select", all_of(emit, tests), column, MAP_SIZE), *others])
+        offset = emit.apply("mul", emit.apply("add", emit.apply("mul", number, type_.rows), row), type_.width)
+        emit.effect(
+            _LOAD.format(boxes.rank), Address(emit.apply("add", base, offset)), source, Address(full), when=sends
+        )
+    emit.warp_barrier()
+
+
+def _gather_elements(frame: PtxFrame, op: Gather) -> None:
+    emit, (count,), size = frame.emit, op.shape, op.tensor.dtype.bytes
+    threads, thread = frame.producers * emit.lanes, emit.apply("sub", frame.thread(), frame.consumers * emit.lanes)
+    for first in range(0, count, threads):
+        number = emit.apply("add", thread, first)
+        frame.call(op.row, [number])
+        address, offset, touched = Place(frame, op.for_last_row(), [number], [first + threads - 1]).at((0,), {})
+        target = Address(emit.apply("add", frame[op.field][0], emit.apply("mul", thread, size)), first * size)
+        when = emit.apply("lt", number, count) if first + threads > count else None
+        present = emit.apply("select", touched, emit.constant(size, i32), 0)
+        emit.effect("cp.async.ca.shared.global", target, Address(address, offset), size, present, when=when)
 
 
 def copy_by_lanes(frame: PtxFrame, op: Copy, unroll: int) -> None:

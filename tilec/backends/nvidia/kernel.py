@@ -23,6 +23,8 @@ from tilec.plan import Expr, LaunchPlan, TensorMap
 from tilec.targets.fragments import GROUP_WARPS, round_up
 from tilec.targets.target import Target
 
+_ONE_WARP_COPIES = 4096  # bytes in a field; more producers would take the registers of a second block
+
 
 def emit_kernel(kernel: Kernel, target: Target) -> tuple[str, LaunchPlan]:
     emit, launch, everything = PtxEmitter(target, kernel.warps), launch_of(kernel), list(kernel.body.walk())
@@ -38,11 +40,11 @@ def emit_kernel(kernel: Kernel, target: Target) -> tuple[str, LaunchPlan]:
     )
     frame.cluster, frame.teams = launch.cluster, teams_of(kernel)
     frame.async_readers = any(isinstance(op, ops.Issue) for op in everything)
-    puts = [op.field.producer for op in everything if isinstance(op, ops.Copy) and op.engine == "lanes"]
-    frame.by_lanes = frozenset(put.ring for put in puts if isinstance(put, ops.PutEnter))
+    by_lanes = [op for op in everything if isinstance(op, ops.Copy) and op.engine == "lanes"]
+    frame.by_lanes = frozenset(put.ring for op in by_lanes if isinstance(put := op.field.producer, ops.PutEnter))
     threads, directives = frame.consumers * emit.lanes, []
     if any(isinstance(op, ops.Roles) for op in everything):
-        frame.producers = GROUP_WARPS if frame.by_lanes else 1
+        frame.producers = GROUP_WARPS if any(op.field_type.bytes > _ONE_WARP_COPIES for op in by_lanes) else 1
         threads += (GROUP_WARPS if _trades_registers(frame) else frame.producers) * emit.lanes
         directives.append(".minnctapersm 1")
     if launch.cluster > 1:

@@ -18,15 +18,20 @@ from tilec.layouts.spread import run_length
 
 @dataclass(frozen=True)
 class _Fragments:
-    """Each lane holds a word of `length` elements along `axis`, with four lanes to a row."""
+    """Each lane holds a word of `length` elements along `axis`, with four lanes to a row.
+
+    Bytes are turned in pairs, so then each of those elements has its neighbour on the other axis beside it.
+    """
 
     axis: int
     length: int
     suffix: str
     in_line: bool = False  # its eight rows are consecutive 16 bytes of one of the tile's
+    beside: int = 1
 
     def word(self, at: Coordinates) -> list[Coordinates]:
-        return [moved(at, self.axis, i) for i in range(self.length)]
+        along = [moved(at, self.axis, i) for i in range(self.length)]
+        return [moved(each, 1 - self.axis, i) for each in along for i in range(self.beside)]
 
 
 def _fragments(tile: SharedTile, layout: Layout, held: Iterable[Coordinates], shape: Coordinates) -> _Fragments | None:
@@ -41,6 +46,10 @@ def _fragments(tile: SharedTile, layout: Layout, held: Iterable[Coordinates], sh
         fits = layout["lane"] == tuple(Digit(2, (place,)) for place in places) and run_length(layout, axis) == length
         if fits and (axis == tile.type.inner or size == 2):
             return _Fragments(axis, length, "" if axis == tile.type.inner else ".trans")
+    places = [Place(1 - inner, 2), Place(1 - inner, 4), *(Place(inner, stride) for stride in (2, 4, 8))]
+    paired = size == 1 and run_length(layout, 0) == run_length(layout, 1) == 2
+    if paired and layout["lane"] == tuple(Digit(2, (place,)) for place in places):
+        return _Fragments(1 - inner, 2, ".trans", beside=2)
     return None
 
 
@@ -50,7 +59,8 @@ def _instructions(
     """Up to four matrices at a time. Each eight lanes give the addresses of one's rows."""
     emit, outer = frame.emit, 1 - tile.type.inner
     warp = Layout(2, (("warp", layout["warp"]),))
-    corners = [at for at in held if at[fragments.axis] % fragments.length == 0]
+    along, beside = fragments.axis, fragments.beside
+    corners = [at for at in held if at[along] % fragments.length == 0 and at[1 - along] % beside == 0]
     while corners:
         count = 4 if len(corners) >= 4 else min(len(corners), 2)
         group, corners = corners[:count], corners[count:]
@@ -80,7 +90,7 @@ def load(
         opcode = f"ldmatrix.sync.aligned.m8n8.x{len(group)}{fragments.suffix}.shared.b16"
         emit.effect(opcode, words, address)
         for at, word in zip(group, words):
-            found.update(zip(fragments.word(at), emit.unpack([word], tile.type.dtype, fragments.length)))
+            found.update(zip(fragments.word(at), emit.unpack([word], tile.type.dtype, 4 // tile.type.dtype.bytes)))
     return found
 
 

@@ -8,11 +8,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tilec.backends.emitter import Reg
+from tilec.backends.nvidia.copies import locate_boxes
 from tilec.backends.nvidia.emitter import Address
 from tilec.backends.nvidia.frame import PtxFrame, lowers_to_ptx
 from tilec.dtypes import i32
 from tilec.ir.core import Value
-from tilec.ir.ops import Alternate, GetEnter, GetExit, PutEnter, PutExit, Ring, Turn
+from tilec.ir.ops import Alternate, Gather, GetEnter, GetExit, PutEnter, PutExit, Ring, Turn
 from tilec.ir.types import SharedType
 from tilec.passes.shared_memory import BARRIER_BYTES, field_offsets, offsets_in_slot
 from tilec.targets.fragments import GROUP_WARPS
@@ -77,6 +78,9 @@ def _advance(frame: PtxFrame, ring: Value, bracket: str) -> None:
 def _put_enter(frame: PtxFrame, op: PutEnter) -> None:
     if not frame.producers and not op.synced:
         frame.emit.barrier()
+    for copy in (copy for field in op.results for copy in frame.users[field]):
+        if isinstance(copy, Gather) and copy.box_rows:
+            locate_boxes(frame, copy)
     for field, address in zip(op.results, _enter(frame, op.ring, "put", op.borrowed)):
         frame[field] = [address, _barrier(frame, op.ring, "put", empty=False)]
 

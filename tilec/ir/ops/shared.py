@@ -88,12 +88,15 @@ class Copy(Access):
 
 @op(Effect.READS | Effect.ORDERED)
 class Gather(Copy):
-    """A copy by lanes in which each row of the field has starts of its own.
+    """A copy in which each row of the field has starts of its own.
 
-    `row(number)` computes them as scalars, then whether the row is unmasked. They stand in for `starts`.
+    `row(number)` computes them as scalars, then whether the row is unmasked. They stand in for `starts`. For the copy
+    engine, each run of `box_rows` rows differs only by counting up along the tensor's `box_axis`.
     """
 
     row: Block = dataclasses.field(default_factory=Block)
+    box_axis: int = 0
+    box_rows: int = 0
 
     def for_last_row(self) -> Copy:
         """The plain copy that agrees with this one on the row for which the block last ran."""

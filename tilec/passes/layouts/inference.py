@@ -21,6 +21,7 @@ from tilec.passes.layouts.views import only_adds_axes
 from tilec.passes.lds import turning_layouts
 from tilec.passes.places import inner_axis
 from tilec.passes.products import scale_layouts
+from tilec.passes.tallies import tally_layouts
 
 MOST_ELEMENTS = 512  # of one tile in one thread: twice its registers
 _SHORT = 32  # elements of one tile in one thread
@@ -32,6 +33,7 @@ def infer_layouts(kernel: Kernel, context: Context) -> None:
     classes = _Classes(ops)
     lanes, warps = context.target.lanes, kernel.warps
     dots = [op for op in ops if isinstance(op, Dot)]
+    classes.settle(list(tally_layouts(kernel, lanes)))
     classes.settle([(dot.result, rules.product_layout(dot, lanes, warps)) for dot in dots])
     classes.settle([(dot.a, rules.left_layout(dot, warps)) for dot in dots if rules.is_tile(dot.a)])
     for op in ops:
