@@ -136,7 +136,12 @@ def compile_kernel(kernel: Kernel, target: Target, options: Options, after: str 
             raise
         note = Note("retry", f"with products padded for wgmma, {error.cause}, so they use mma.sync")
         return _compile_to_fit(kernel, Context(target, options, [note], warp_products=True), after)
-    reordered = any(note.details.get("reordered") for note in compiled.notes)
+    reordered = [note.details for note in compiled.notes if note.details.get("reordered")]
+    leaner = any(loop["fewest_registers"] < loop["tile_registers"] for loop in reordered if loop["kind"] == "solved")
+    if leaner and options.tie is None and (trouble := _trouble(compiled)):
+        note = Note("retry", f"with the best solved schedule {trouble}, so the loops take one with fewer registers")
+        frugal = _compile_to_fit(kernel, Context(target, options, [note], frugal=True), after)
+        compiled = min(compiled, frugal, key=_loss)
     if reordered and options.schedule is None and (trouble := _trouble(compiled)):
         text = f"with the solved schedule {trouble}, so the loops keep their source order"
         note = Note("retry", text, details={"unscheduled": True})

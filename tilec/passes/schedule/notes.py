@@ -29,6 +29,7 @@ class Figures:
     source_interval: int
     vector_factor: float
     tile_registers: int
+    fewest_registers: int  # in any order that was found
     wide_interval: int | None
     ties: int  # other orders, which the option `tie` picks among
 

@@ -84,7 +84,9 @@ def solved_order(
     found = [tidied(problem, timing.order) for timing in solution.timings]
     ties = dict.fromkeys([*(tidied(problem, uninterrupted(problem, order)) for order in found), *found])
     fitting = list(filter(fits, ties))
-    order = _best(problems, [source, _best(problems, fitting or [source], TIE_GAIN)], GAIN)
+    fewest = min((peak_registers(problem, order) for order in fitting), default=0)
+    allowed = [order for order in fitting if not context.frugal or peak_registers(problem, order) == fewest]
+    order = _best(problems, [source, _best(problems, allowed or [source], TIE_GAIN)], GAIN)
     turns = list(_with_turns(problem, order)) if order is not source else []
     order = _best(problems, [order, *turns], TURN_GAIN)
     # The model cannot tell these from its choice, so they are left to the tuner.
@@ -104,6 +106,7 @@ def solved_order(
         source_interval=play(problem, source).interval,
         vector_factor=VECTOR_FACTORS[1],
         tile_registers=peak_registers(problem, order),
+        fewest_registers=fewest,
         wide_interval=wide_interval(problem, bound, interval) if context.options.schedule == "wide" else None,
         ties=len(others),
     )
