@@ -5,6 +5,8 @@ A dim is static where the code that the function picks is right only for that si
 
 from __future__ import annotations
 
+from typing import Any
+
 from tilec import ops, tile
 from tilec.ops.fp8 import BLOCK
 from tilec.ops.routing import route_into
@@ -48,7 +50,7 @@ def varlen_attention(
     ops.varlen_attention(q, k, v, q_offsets, k_offsets, causal, scale, **rules, out=out)
 
 
-def _cache_scales(k_scale, v_scale, k_overall, v_overall):
+def _cache_scales(k_scale: Any, v_scale: Any, k_overall: Any, v_overall: Any) -> dict[str, Any]:
     for side, each, overall in ("k", k_scale, k_overall), ("v", v_scale, v_overall):
         if each is not None and overall is not None:
             raise ArgumentError(f"`{side}_scale` or `{side}_overall` must be listed under `absent`")

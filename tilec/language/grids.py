@@ -56,8 +56,8 @@ class Segments(Traced):
             measure.yields = [where(start < stop, minimum(tiles, dtype.max), 0).to(dtype).value]
         count = clip(self._count - first, 0, _GROUP).to(i32)
         position = (as_tile(dtype.max) if slot is None else slot).to(dtype)
-        passed, tiles = trace.add(Seek(count.value, position.value, _GROUP, measure)).results
-        return Tile(passed).to(i64), Tile(tiles).to(i64)
+        passed, total = trace.add(Seek(count.value, position.value, _GROUP, measure)).results
+        return Tile(passed).to(i64), Tile(total).to(i64)
 
     def slots(self) -> Tile:
         last = maximum(self._count - 1, 0) // _GROUP

@@ -218,7 +218,7 @@ def reduce(fn: Func, x: Any, axis: Any, identity: Any) -> Any:
     return tuple(tiles) if several else tiles[0]
 
 
-def scan(fn: Func, x: Any, axis: Any, reverse: bool = False) -> Any:
+def scan(fn: Callable[..., Any], x: Any, axis: Any, reverse: bool = False) -> Any:
     """The inclusive scan by an associative `fn(left, right)`. In reverse, `left` is the later lanes.
 
     gain, offset = tile.scan(compose, (decay, x), 0)

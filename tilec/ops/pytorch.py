@@ -39,7 +39,7 @@ def call(name: str, args: tuple, keywords: dict[str, Any], traced: bool) -> Any:
     if name not in WRITTEN and given.get("out") is None:
         switch = RULES[name].switch if tracked and name in RULES else None
         unasked = switch is not None and not given[switch]
-        if unasked:
+        if switch and unasked:
             given = {**given, switch: True}
             parts, arguments = _taken(given, names, ())
         recipe = name, arguments

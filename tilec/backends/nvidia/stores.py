@@ -62,7 +62,7 @@ def _send(frame: PtxFrame, op: Store | Atomic, opcode: str) -> None:
     # An add recurs in a loop, where its buffers are long free and each fence delays the next product.
     batch = len(chunks) if isinstance(op, Atomic) and len(chunks) <= count else 1
     for index in range(0, len(chunks), batch):
-        filled = {}
+        filled: dict[Coordinates, Reg] = {}
         for corner, elements in list(chunks.items())[index : index + batch]:
             offset = cursor[0] if cursor else (index + len(filled)) % count * CHUNK_BYTES
             buffer = emit.apply("add", buffers, offset)
