@@ -21,7 +21,7 @@ def parse_arguments(description, peers, rounds=7):
     parser.add_argument("--peers", nargs="*", choices=peers, help="those to run beside tilec and the baseline")
     parser.add_argument("--pin", nargs="+", default=[], metavar="NAME=VALUE", help="options or constants for tilec")
     parser.add_argument("--rounds", type=int, default=rounds, help="timed replays of each entrant")
-    parser.add_argument("--rest", type=float, default=0.1, help="seconds of rest before each replay")
+    parser.add_argument("--rest", type=float, default=0.025, help="seconds of rest before each replay")
     arguments = parser.parse_args()
     pairs = [pin.partition("=") for pin in arguments.pin]
     pins = {name: int(value) if value.isdigit() else value for name, _, value in pairs}
