@@ -1,4 +1,4 @@
-"""Vectors with a value for each column of a product, which ride in its operands' slots on Hopper."""
+"""Vectors with a value for each row or column of a product, which ride in its operands' slots on Hopper."""
 
 import numpy as np
 import pytest
@@ -8,7 +8,7 @@ from support import assert_same, poisoned, small_ints, wide
 from tilec import tile
 from tilec.tile import In, Out, bf16, f32
 
-M, N = tile.dims("M N")
+M, N, K, G = tile.dims("M N K G")
 
 
 @tile.kernel
@@ -35,3 +35,29 @@ def test_only_an_aligned_vector_comes_by_the_engine(skip):
     x, vector = tile.like((256, 64), bf16), tile.like(256, f32)
     compiled = sum_of_near.compile(x, x, vector, tile.like((256, 64), f32), target="sm_90a", SKIP=skip)
     assert ("bias comes by TMA" in texts(compiled, "load"), "ld.global" in compiled.asm) == (not skip, bool(skip))
+
+
+@tile.kernel
+def scaled(x: In[M, K], w: In[N, K], rows: In[M, G], columns: In[G, N], steps: In[G], y: Out[M, N], *, BM, BN):
+    for m, n in tile.grid(tile.tiles(M, BM), tile.tiles(N, BN)):
+        acc, total = tile.zeros((m, n), f32), tile.zeros((), f32)
+        for k in tile.tiles(K, 64):
+            g = k.start // 64
+            acc += (x[m, k] @ w[n, k].T).to(f32) * (rows[m, g][:, None] * steps[g]) * columns[g, n]
+            total += steps[g + 1]  # the last is past the end
+        y[m, n] = acc + total
+
+
+@pytest.mark.parametrize(
+    "bm, bn, k",
+    [(128, 64, 400), *(pytest.param(*c, marks=pytest.mark.long) for c in [(64, 8, 16), (192, 72, 128), (50, 37, 208)])],
+)
+def test_scales_of_any_strides_come_with_their_8_bit_tiles(run, rng, bm, bn, k):
+    m, n, groups = 2 * bm + 3, bn + 5, -(-k // 64)
+    x, w = (rng.integers(-4, 4, (size, k), np.int8) for size in (m, n))
+    rows, columns, steps = (small_ints(rng, shape, np.float32) for shape in ((m, groups), (groups, n), 2 * groups))
+    arguments = x, w, rows, columns, steps[::2], poisoned((m, n))
+    run(scaled, *arguments, BM=bm, BN=bn)
+    left, right = (np.repeat(each, 64, 1)[:, :k] for each in (rows * steps[::2], columns.T))
+    assert_same(arguments[-1], (wide(x) * left) @ (wide(w) * right).T + steps[2::2].sum())
+    assert "ld.global" not in scaled.compile(*arguments, target="sm_90a", BM=bm, BN=bn).asm

@@ -2,14 +2,15 @@
 
 A thread needs a quarter of such a vector. From global memory all of that must wait in registers, and from shared
 memory it can be read as it is used. A vector that is gathered through a table rides too, which spares the consumers
-two loads in a row.
+two loads in a row, and so do the scales of 8-bit products.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import prod
 
-from tilec.dtypes import i32
+from tilec.dtypes import bool_, f32, i32
 from tilec.ir.builder import Builder
 from tilec.ir.core import Block, Op, Value
 from tilec.ir.ops import (
@@ -28,17 +29,19 @@ from tilec.ir.ops import (
     Ring,
 )
 from tilec.ir.rewriting import free_values, inputs, substitute
-from tilec.ir.types import RingType, SharedType
+from tilec.ir.types import RingType, SharedType, TileType
 from tilec.passes import places
 from tilec.passes.dependence import spread
 from tilec.passes.facts import Facts
 from tilec.passes.gathers import row_program
+from tilec.targets.fragments import round_up
 
 _LONGEST = 256  # elements in a side of the copy engine's box
+_MOST_SCALES = 6  # loads; the producer has few registers for their addresses
 
 
 def carry_vectors(block: Block, facts: Facts, used_by: dict[Value, list[Op]]) -> None:
-    """Loops of narrow products are left to `lookahead`."""
+    """Loops of narrow products are left to `carry_scales` and `lookahead`."""
     copies = [op for op in block.ops if isinstance(op, Copy)]
     if not copies or any(copy.engine != "tma" or copy.tensor.dtype.bits <= 8 for copy in copies):
         return
@@ -61,6 +64,40 @@ def carry_gathers(block: Block, facts: Facts, unknown: set[Value]) -> None:
         row = row_program(load, 1, facts)
         if row and any(isinstance(op, Load) for op in row.ops):
             _carry_gather(block, load, row, unknown)
+
+
+def carry_scales(block: Block, facts: Facts, unknown: set[Value]) -> None:
+    """A step of 8-bit products is shorter than a load from global memory, so its scales come with its tiles."""
+    gets = [op for op in block.ops if isinstance(op, GetEnter)]
+    copies = [op for op in block.ops if isinstance(op, Copy)]
+    if len(gets) != 1 or any(copy.engine != "tma" or copy.tensor.dtype.bits > 8 for copy in copies):
+        return
+    ring, put = gets[0].ring.producer, next(op for op in block.ops if isinstance(op, PutEnter))
+    assert isinstance(ring, Ring)
+    loads = [op for op in block.ops if isinstance(op, Load) and _is_scale(op) and unknown.isdisjoint(op.operands)]
+    for load in loads[:_MOST_SCALES] if ring.lockstep else ():
+        address = _address(block.ops[block.ops.index(put) :], [*load.starts, *filter(None, load.lives)])
+        if address is not None:
+            copy = Gather(
+                _add_field(block, put, load), row=_same_row(load), engine="lanes", tensor=load.tensor,
+                starts=load.starts, runs=load.runs, steps=load.steps, shape=load.shape or (1,),
+                lives=load.lives or (None,),
+            )  # fmt: skip
+            _join(block, put, load, copy, address, block.ops[block.ops.index(gets[0]) + 1])
+            ring.unfenced = True
+
+
+def _is_scale(load: Load) -> bool:
+    plain = not load.fill and not load.mask and not any(start.shape for start in load.starts)
+    short = len(load.shape) < 2 and prod(load.shape) <= _LONGEST
+    return plain and short and load.result.dtype is f32 and places.tensor_type(load).access == "in"
+
+
+def _same_row(load: Load) -> Block:
+    build = Builder([], load.location)
+    with build.block([TileType((), i32)]) as block:
+        block.yields = [*load.starts, build.constant(True, bool_)]
+    return block
 
 
 def _carry_gather(block: Block, load: Load, row: Block, unknown: set[Value]) -> None:
@@ -116,7 +153,7 @@ def _slot_for(block: Block, load: Load, use: Op) -> PutEnter | None:
 
 def _address(ops: list[Op], scalars: Sequence[Value]) -> list[Op] | None:
     """Those of these ops that make some scalars, if they are plain scalar work, which can move ahead of the rest."""
-    needed, found = set(scalars), []
+    needed, found = set(scalars), list[Op]()
     for op in reversed(ops):
         if not needed.isdisjoint(op.results):
             if op.effects or op.blocks or any(value.shape for value in op.operands):
@@ -127,9 +164,10 @@ def _address(ops: list[Op], scalars: Sequence[Value]) -> list[Op] | None:
 
 
 def _add_field(block: Block, put: PutEnter, load: Load) -> Value:
-    ring, shape = put.ring.producer, (1, *load.shape)
+    ring, length, dtype = put.ring.producer, prod(load.shape), load.result.dtype
     assert isinstance(ring, Ring)
-    field = SharedType(shape, load.result.dtype, shape, 1, places.VECTOR_BYTES)
+    padded = round_up(length, places.VECTOR_BYTES // dtype.bytes)
+    field = SharedType((1, length), dtype, (1, padded), 1, places.VECTOR_BYTES)
     put.ring.type = ring.type = RingType((*ring.type.fields, field))
     ring.lockstep = False
     for bracket in (op for op in block.ops if isinstance(op, PutEnter | GetEnter) and op.ring is put.ring):
@@ -142,7 +180,7 @@ def _join(block: Block, put: PutEnter, load: Load, copy: Copy, address: list[Op]
     handed, get = (op for op in block.ops if isinstance(op, PutExit | GetEnter) and op.ring is put.ring)
     copy.location, reading = load.location, Builder([], load.location)
     vector = reading(Reshape(reading(Read(get.results[-1])), load.shape))
-    before = {put: address, handed: [copy], use: reading.ops}
-    gone = (*address, load)
+    before: dict[Op, list[Op]] = {put: address, handed: [copy], use: reading.ops}
+    gone = [*address, load]
     block.ops = [each for op in block.ops for each in (*before.get(op, ()), op) if each is not op or op not in gone]
     substitute(block, {load.result: vector})

@@ -36,7 +36,7 @@ from tilec.passes.facts import Facts
 from tilec.passes.gathers import boxes_of, clips_boxes, row_program
 from tilec.passes.instructions import shared_type
 from tilec.passes.lds import loads_straight
-from tilec.passes.ring_vectors import carry_gathers, carry_vectors
+from tilec.passes.ring_vectors import carry_gathers, carry_scales, carry_vectors
 from tilec.passes.simplify import remove_dead
 from tilec.passes.tallies import is_tile, tally_ops
 from tilec.targets.fragments import GROUP_WARPS
@@ -80,7 +80,7 @@ class _Opener:
         self.grid = next(op for op in kernel.body.ops if isinstance(op, Grid))
         self.controls = controls(self.grid.body)
         tallied = tally_ops(kernel.body)
-        private = [value for op in self.grid.body.walk() for value in _private(op, op in tallied)]
+        private = [value for op in self.grid.body.walk() for value in private_results(op, op in tallied)]
         self.unknown = spread(kernel.body, private)
         self.rings: list[Op] = []
 
@@ -96,6 +96,7 @@ class _Opener:
             if in_product_loop:
                 carry_vectors(block, self.facts, self.users)
                 carry_gathers(block, self.facts, self.unknown)
+                carry_scales(block, self.facts, self.unknown)
                 self.users = users(self.kernel.body)
         for op in block.ops:
             for inner in op.blocks:
@@ -240,7 +241,7 @@ def _copy(fetch: _Fetch, field: Value, facts: Facts) -> Copy:
     return copy
 
 
-def _private(op: Op, tallied: bool) -> list[Value]:
+def private_results(op: Op, tallied: bool = False) -> list[Value]:
     """What the producer cannot recompute: it holds only the tiles of tallies, and cannot see the program's stores."""
     if isinstance(op, Access) and places.tensor_type(op).access != "in":
         return list(op.results)

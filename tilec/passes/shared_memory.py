@@ -32,16 +32,29 @@ class SharedMemoryError(RoomError):
 
 
 def field_offsets(ring: Ring) -> list[int]:
-    return offsets_in_slot(ring.type.fields)
+    return offsets_in_slot([field for field in ring.type.fields if not field.is_vector])
 
 
 def offsets_in_slot(fields: Sequence[SharedType]) -> list[int]:
     """Where each field starts, then the slot's size."""
     offsets, end = [], 0
     for field in fields:
-        offsets.append(round_up(end, _VECTOR_ALIGNMENT if field.is_vector else ALIGNMENT))
+        offsets.append(round_up(end, ALIGNMENT))
         end = offsets[-1] + field.bytes
     return [*offsets, round_up(end, ALIGNMENT)]
+
+
+def vector_offsets(ring: Ring) -> list[int]:
+    """The same for a slot's vectors, which are its last fields. They lie apart, so that they need less padding."""
+    offsets, end = [], 0
+    for field in (field for field in ring.type.fields if field.is_vector):
+        offsets.append(round_up(end, _VECTOR_ALIGNMENT if field.shape != (1, 1) else field.bytes))
+        end = offsets[-1] + field.bytes
+    return [*offsets, round_up(end, _VECTOR_ALIGNMENT)]
+
+
+def slot_bytes(ring: Ring) -> int:
+    return field_offsets(ring)[-1] + vector_offsets(ring)[-1]
 
 
 def spare_bytes(kernel: Kernel, target: Target) -> int:
@@ -51,7 +64,7 @@ def spare_bytes(kernel: Kernel, target: Target) -> int:
         fixed = _place_scratch_among_stages(kernel)[1]
     else:
         fixed = _place_stages(kernel)[1] + _scratch(kernel) + _barrier_bytes(rings)
-    return target.shared_bytes - fixed - sum(ring.depth * field_offsets(ring)[-1] for ring in rings)
+    return target.shared_bytes - fixed - sum(ring.depth * slot_bytes(ring) for ring in rings)
 
 
 def place_shared_memory(kernel: Kernel, context: Context) -> None:
@@ -81,8 +94,10 @@ def place_shared_memory(kernel: Kernel, context: Context) -> None:
         how = "is added to" if isinstance(store, Atomic) else "goes"
         context.note("store", f"{tensor_op(store).name} {how} by TMA, staged by each warp", store.location)
     if not compact:
-        launch.scratch = top + staging
-        top = launch.scratch + _scratch(kernel)
+        top += staging
+        for ring in rings:
+            ring.vectors, top = top, top + ring.depth * vector_offsets(ring)[-1]
+        launch.scratch, top = top, top + _scratch(kernel)
         for ring in rings:
             ring.barriers, top = top, top + 2 * BARRIER_BYTES * ring.depth
     launch.shared_bytes = top
@@ -96,7 +111,7 @@ def _spend(kernel: Kernel, spare: int, looped: list[Ring], others: list[Ring], s
         nonlocal spare
         for level in range(2, depth + 1):
             shallow = [ring for ring in rings if ring.depth < level]
-            cost = sum(field_offsets(ring)[-1] for ring in shallow)
+            cost = sum(slot_bytes(ring) for ring in shallow)
             if cost > spare - keep:
                 break
             spare -= cost
@@ -202,7 +217,7 @@ def _lives(kernel: Kernel) -> dict[Stage, tuple[int, int]]:
 def _overflow(kernel: Kernel, excess: int, context: Context) -> CompileError:
     def size(op: Op) -> int:
         if isinstance(op, Ring):
-            return op.depth * field_offsets(op)[-1]
+            return op.depth * slot_bytes(op)
         return op.type.bytes if isinstance(op, Stage) else scratch_bytes(op)
 
     largest = max(kernel.body.walk(), key=size)

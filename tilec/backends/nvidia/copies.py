@@ -150,12 +150,14 @@ def _gather_by_engine(frame: PtxFrame, op: Gather) -> None:
 def _gather_elements(frame: PtxFrame, op: Gather) -> None:
     emit, (count,), size = frame.emit, op.shape, op.tensor.dtype.bytes
     threads, thread = frame.producers * emit.lanes, emit.apply("sub", frame.thread(), frame.consumers * emit.lanes)
-    for first in range(0, count, threads):
+    padded = op.field_type.padded[1] if count > 1 else 1  # a vector is read 16 bytes at a time
+    for first in range(0, padded, threads):
         number = emit.apply("add", thread, first)
         frame.call(op.row, [number])
         address, offset, touched = Place(frame, op.for_last_row(), [number], [first + threads - 1]).at((0,), {})
         target = Address(emit.apply("add", frame[op.field][0], emit.apply("mul", thread, size)), first * size)
-        when = emit.apply("lt", number, count) if first + threads > count else None
+        when = emit.apply("lt", number, padded) if first + threads > padded else None
+        touched = all_of(emit, [touched, emit.apply("lt", number, count)]) if padded > count else touched
         present = emit.apply("select", touched, emit.constant(size, i32), 0)
         emit.effect("cp.async.ca.shared.global", target, Address(address, offset), size, present, when=when)
 

@@ -13,7 +13,7 @@ from tilec.backends.nvidia import rings, stores
 from tilec.backends.nvidia.emitter import PtxEmitter, entry_name
 from tilec.backends.nvidia.frame import PtxFrame, lowers_to_ptx
 from tilec.ir import ops
-from tilec.ir.core import Block, Kernel
+from tilec.ir.core import Block, Kernel, Value
 from tilec.ir.host import host_expression
 from tilec.ir.rewriting import users
 from tilec.passes.facts import Facts
@@ -41,7 +41,8 @@ def emit_kernel(kernel: Kernel, target: Target) -> tuple[str, LaunchPlan]:
     frame.cluster, frame.teams = launch.cluster, teams_of(kernel)
     frame.async_readers = any(isinstance(op, ops.Issue) for op in everything)
     by_lanes = [op for op in everything if isinstance(op, ops.Copy) and op.engine == "lanes"]
-    frame.by_lanes = frozenset(put.ring for op in by_lanes if isinstance(put := op.field.producer, ops.PutEnter))
+    frame.by_lanes = _rings_of(by_lanes)
+    frame.tiles_by_lanes = _rings_of([op for op in by_lanes if not op.field_type.is_vector])
     threads, directives = frame.consumers * emit.lanes, []
     if any(isinstance(op, ops.Roles) for op in everything):
         frame.producers = GROUP_WARPS if any(op.field_type.bytes > _ONE_WARP_COPIES for op in by_lanes) else 1
@@ -82,6 +83,10 @@ def _launch(frame: PtxFrame, op: ops.Launch) -> None:
         _compute(frame, op.body)
 
 
+def _rings_of(copies: list[ops.Copy]) -> frozenset[Value]:
+    return frozenset(put.ring for op in copies if isinstance(put := op.field.producer, ops.PutEnter))
+
+
 def _trades_registers(frame: PtxFrame) -> bool:
     """With one consumer group, every thread can have all the registers that it can name."""
     return frame.consumers > GROUP_WARPS and frame.consumers % GROUP_WARPS == 0 and frame.consumers <= 4 * GROUP_WARPS
@@ -92,7 +97,7 @@ def _register_split(frame: PtxFrame, op: ops.Roles) -> tuple[int, int]:
     groups = frame.consumers // GROUP_WARPS
     pool = frame.emit.target.registers // ((groups + 1) * GROUP_WARPS * frame.emit.lanes) // 8 * 8 * (groups + 1)
     hungry = any(isinstance(each, ops.Issue) and each.a.layout for each in op.consumer.walk())
-    producer = 56 if frame.by_lanes else 24 if hungry or groups > 2 else 40
+    producer = 56 if frame.tiles_by_lanes else 24 if (hungry or groups > 2) and not frame.by_lanes else 40
     consumer = min((pool - producer) // groups // 8 * 8, 240)
     return max(producer, round_up(pool - groups * consumer - 7, 8)), consumer
 

@@ -15,7 +15,7 @@ from tilec.dtypes import i32
 from tilec.ir.core import Value
 from tilec.ir.ops import Alternate, Gather, GetEnter, GetExit, PutEnter, PutExit, Ring, Turn
 from tilec.ir.types import SharedType
-from tilec.passes.shared_memory import BARRIER_BYTES, field_offsets, offsets_in_slot
+from tilec.passes.shared_memory import BARRIER_BYTES, field_offsets, offsets_in_slot, vector_offsets
 from tilec.targets.fragments import GROUP_WARPS
 
 _FIRST_TURN = 2  # of the named barriers; 0 is the block's and 1 the consumers'
@@ -59,9 +59,15 @@ def _enter(frame: PtxFrame, ring: Value, bracket: str, borrowed: Sequence[Shared
     if frame.producers:
         barrier = _barrier(frame, ring, bracket, empty=bracket == "put")
         emit.spin("mbarrier.try_wait.parity.shared::cta.b64", Address(barrier), phase)
-    offsets, size = offsets_in_slot(borrowed or op.type.fields)[:-1], field_offsets(op)[-1]
-    base = emit.apply("add", emit.apply("mul", slot, size), frame.shared(op.offset))
-    return [emit.apply("add", base, offset) for offset in offsets]
+
+    def fields(start: int, offsets: list[int], size: int) -> list[Reg]:
+        base = emit.apply("add", emit.apply("mul", slot, size), frame.shared(start))
+        return [emit.apply("add", base, offset) for offset in offsets[:-1]]
+
+    tiles, vectors = field_offsets(op), vector_offsets(op)
+    if borrowed:
+        return fields(op.offset, offsets_in_slot(borrowed), tiles[-1])
+    return fields(op.offset, tiles, tiles[-1]) + fields(op.vectors, vectors, vectors[-1])
 
 
 def _advance(frame: PtxFrame, ring: Value, bracket: str) -> None:
@@ -107,7 +113,7 @@ def _get_enter(frame: PtxFrame, op: GetEnter) -> None:
         frame.emit.barrier()
     for field, address in zip(op.results, _enter(frame, op.ring, "get", op.borrowed)):
         frame[field] = [address]
-    if op.ring in frame.by_lanes:
+    if op.ring in frame.tiles_by_lanes:
         frame.publish_shared()  # the producer could not: its copies were still in flight
     _advance(frame, op.ring, "get")
 
@@ -126,7 +132,8 @@ def _get_exit(frame: PtxFrame, op: GetExit) -> None:
             emit.barrier()
         signals = emit.apply("and", signals, emit.apply("eq", emit.apply("urem", emit.warp(), GROUP_WARPS), 0))
     else:
-        frame.fence_proxy()
+        if op.borrowed or not ring.unfenced:
+            frame.fence_proxy()
         emit.warp_barrier()
     empty = _barrier(frame, op.ring, "free", empty=True)
     if ring.multicast:

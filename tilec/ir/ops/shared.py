@@ -45,7 +45,9 @@ class Ring(Op):
     depth: int = 1
     multicast: bool = False
     lockstep: bool = False  # a warp group's product reads every slot, so one thread can free it for the group
+    unfenced: bool = False  # threads read nothing in it that the copy engine writes
     offset: int = 0  # of its slots in shared memory, once placed
+    vectors: int = 0  # of their vectors,
     barriers: int = 0  # and of its barriers
 
     def result_types(self) -> Sequence[Type]:

@@ -13,7 +13,7 @@ from tilec.ir.core import Block, Effect, Op, Value
 from tilec.ir.rewriting import all_effects, inputs
 from tilec.ir.types import SharedType, TensorType
 from tilec.passes.scratch import scratch_bytes
-from tilec.passes.shared_memory import field_offsets
+from tilec.passes.shared_memory import slot_bytes
 
 Kind = Literal["issue", "retire", "vector"]
 RING_OPS = (ops.PutEnter, ops.PutExit, ops.GetEnter, ops.GetExit)
@@ -45,7 +45,7 @@ class Slot:
     @property
     def bytes(self) -> int:
         """What one more slot takes, with its alignment."""
-        return field_offsets(self.ring)[-1]
+        return slot_bytes(self.ring)
 
 
 def is_product(op: Op | None) -> TypeGuard[ops.Dot]:
