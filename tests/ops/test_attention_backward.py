@@ -8,7 +8,9 @@ from ops.calls import call
 from support import assert_close, assert_same, normal, poisoned
 
 from tilec import tile
-from tilec.ops import attention_backward
+from tilec.ops import attend_backward, attention_backward
+
+pytestmark = pytest.mark.usefixtures("five_products")
 
 
 def long(*values):
@@ -118,6 +120,19 @@ def test_deterministic_gives_the_same_bits_however_blocks_interleave(rng):
             runs.append(np.concatenate([x.ravel() for x in attention_backward(*arrays, deterministic=True, out=out)]))
     assert np.isfinite(runs[0]).all()
     assert_same(runs[1:], runs[:1] * 2)
+
+
+@pytest.mark.parametrize(
+    "keys, options, products",
+    [(2048, {}, 7), (4096, {}, 5), (4096, CAUSAL, 7), (8192, CAUSAL, 5), (8192, {"window": 99}, 7)],
+)
+def test_few_keys_take_seven_products(monkeypatch, keys, options, products):
+    asked, x, lse = [], np.zeros((1, 1, keys, 64), np.float16), np.zeros((1, 1, keys), np.float32)
+    monkeypatch.undo()
+    monkeypatch.setattr(attend_backward, "_attention_backward", lambda *_, **given: asked.append(given))
+    with tile.simulate("sm_90a"):
+        attention_backward(x, x, x, x, x, lse, **options)
+    assert [7 if given["deterministic"] else 5 for given in asked] == [products]
 
 
 Q, LSE = np.ones((1, 4, 3, 8), np.float16), np.ones((1, 4, 3), np.float32)

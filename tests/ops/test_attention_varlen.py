@@ -10,6 +10,8 @@ from support import assert_close, normal
 from tilec import tile
 from tilec.ops import varlen_attention, varlen_attention_backward
 
+pytestmark = pytest.mark.usefixtures("five_products")
+
 # Sequences with no queries, no keys, more queries than keys and several tiles. Some tokens are in none.
 Q_OFFSETS, K_OFFSETS = np.int32([[2, 9, 9, 14, 44, 185], [1, 21, 24, 24, 31, 170]])
 

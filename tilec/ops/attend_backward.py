@@ -16,6 +16,7 @@ from tilec.tile import In, InOut, Out, f32, i64
 B, H, HK, G, S, SK, R = tile.dims("B H HK G S SK R")
 D, DV = tile.dims("D DV", static=True)
 ROWS = 32  # of a program that only streams through memory
+_FEW_KEYS = 2048  # that a query sees on average; on an H100 the two ways to `dq` draw level at twice this
 
 
 class Tiling(NamedTuple):
@@ -32,6 +33,12 @@ def tiling(q: Array, v: Array, causal: bool) -> Tiling:
     heads, key_heads, *rows = typical(q.shape[1], v.shape[1], *v.shape[:-1])
     programs = prod(rows) / sizes.keys
     return sizes._replace(apart=bool(heads > key_heads and programs < processors_of(q) * (1.5 if causal else 0.7)))
+
+
+def sees_few_keys(q: Array, keys: Any, causal: bool, window: Any) -> bool:
+    """Then two more products cost less than clearing, adding to and rounding a sum for `dq`."""
+    seen = 1 if window else typical(keys)[0] / (2 if causal else 1)  # a window's size must not choose the code
+    return bool(target_of(q).copy_engine and q.dtype is not f32 and 0 < seen <= _FEW_KEYS)
 
 
 def _tile_sizes(q: Array, v: Array) -> Tiling:
@@ -155,15 +162,16 @@ def attention_backward(
 ) -> Any:
     """`dq, dk, dv` of `result, lse = attention(q, k, v, ..., return_lse=True)`, given the same options.
 
-    `grad` and `grad_lse` are the gradients of those two. The last bits of `dq` vary from call to call, unless
-    `deterministic`, which takes seven products in place of five.
+    `grad` and `grad_lse` are the gradients of those two. The last bits of `dq` may vary from call to call, unless
+    `deterministic`, which always takes seven products in place of five.
     """
     query, key, value = scores.operands(q, k, v, scores.DENSE)
     scalars, constants = scores.rules(query, causal, scale, window, soft_cap)
     check_given(grad, result, query)
     gradients = results(out, q, query, key, value)
+    deterministic = bool(deterministic) or sees_few_keys(query, key.shape[2], causal, window)
     _attention_backward(
         grad, q, k, v, result, lse, grad_lse, *gradients, *scalars, **constants,
-        deterministic=bool(deterministic), SIZES=tuple(tiling(query, value, causal)),
+        deterministic=deterministic, SIZES=tuple(tiling(query, value, causal)),
     )  # fmt: skip
     return gradients

@@ -8,7 +8,7 @@ from typing import Any
 from tilec import tile
 from tilec.ops import scores
 from tilec.ops.attend import attend, forward_result, is_positive, tile_sizes
-from tilec.ops.attend_backward import ROWS, Tiling, check_given, tiling
+from tilec.ops.attend_backward import ROWS, Tiling, check_given, sees_few_keys, tiling
 from tilec.ops.rows import results
 from tilec.ops.score_gradients import key_gradients, prepare, query_gradients, sum_of_heads, summed_dq
 from tilec.runtime.frameworks import allocate
@@ -213,8 +213,9 @@ def varlen_attention_backward(
     scalars, constants = scores.rules(query, causal, scale, window, soft_cap)
     check_given(grad, result, query)
     gradients = results(out, q, query, key, value)
+    deterministic = bool(deterministic) or sees_few_keys(query, _TYPICAL_LENGTH, causal, window)
     _backward(
         grad, q, k, v, result, lse, grad_lse, q_offsets, k_offsets, *gradients, *scalars, **constants,
-        deterministic=bool(deterministic), SIZES=tuple(tiling(query, value, causal)),
+        deterministic=deterministic, SIZES=tuple(tiling(query, value, causal)),
     )  # fmt: skip
     return gradients
