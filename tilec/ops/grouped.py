@@ -22,6 +22,7 @@ from tilec.tile import ArgumentError, In, Out, bf16, f16, f32, i32, i64
 R, N, K, E, BANDS, GROUPS, STACKED = tile.dims("R N K E BANDS GROUPS STACKED")
 WIDTH = tile.dims("WIDTH", static=True)  # of an expert, so that its narrow weights are known to start on a unit
 _MULTIPLY_ADD, _SEEK = 2.8e-7, 0.3  # microseconds, for a processor; the second finds a program's expert
+_SMALL_TILE = 1.15  # times that, where a tile's operands are too little used
 
 
 @tile.kernel
@@ -149,17 +150,17 @@ def dense_tiling(rows: int, experts: int, n: int, k: int, dtype: DType, target: 
     own, common = table()
 
     def time(tiling: Tiling) -> float:
-        bm, bn, bk, options, _ = tiling
-        pair, steps = dict(options).get("cluster", 2), ceil(k / bk)
-        tiles = _row_tiles(rows, experts, bm) * ceil(n / (bn * pair)) * pair
-        fetched = tiles * steps * (bm / pair + bn) * bk * 2e-6
+        bm, bn, bk, _, _ = tiling
+        tiles, steps = _row_tiles(rows, experts, bm) * ceil(n / bn), ceil(k / bk)
+        fetched = tiles * steps * (bm + bn) * bk * 2e-6
         work = Work(ceil(tiles / PROCESSORS), steps, fetched, (rows + busy * n) * k * 2e-6, rows * n * 2e-6, 0)
         start, each_round, each_step, latency = own[tiling]
-        # Small tiles were fitted on few rounds, where their steps can seem faster than the tensor cores are.
-        each_step = max(each_step, bm * bn * bk * _MULTIPLY_ADD)
+        # Small tiles were fitted on few rounds, where their steps can seem faster than they stay.
+        each_step = max(each_step, bm * bn * bk * _MULTIPLY_ADD * (_SMALL_TILE if bm >= 128 >= bn else 1))
         return microseconds(work, (start, each_round + _SEEK, each_step, latency), common)
 
-    return min((tiling for tiling in own if tiling.bk <= max(k, 64) and "stages" not in dict(tiling.options)), key=time)
+    # Rows of two experts share no weights, so blocks that pair up gain too little for the tiles that they waste.
+    return min((tiling for tiling in own if tiling.bk <= max(k, 64) and tiling.options == (("cluster", 1),)), key=time)
 
 
 @lru_cache(maxsize=4096)
