@@ -33,7 +33,7 @@ from tilec.passes.releases import release_early
 from tilec.passes.rings import open_rings
 from tilec.passes.roles import split_roles
 from tilec.passes.schedule import schedule_loops
-from tilec.passes.shared_memory import SharedMemoryError, place_shared_memory
+from tilec.passes.shared_memory import SharedMemoryError, blocks_that_fit, place_shared_memory
 from tilec.passes.simplify import simplify
 from tilec.passes.storage import lower_storage
 from tilec.passes.teams import form_teams
@@ -70,6 +70,7 @@ PASSES: dict[str, Callable[[Kernel, Context], None]] = {
     "prefetch": prefetch_copies,
 }
 FIRST_STAGE = "frontend"
+_THIRD_BLOCK = 128  # registers of a thread, with which a processor holds three blocks of five warps
 
 
 class _Stages(Mapping[str, str]):
@@ -148,7 +149,19 @@ def compile_kernel(kernel: Kernel, target: Target, options: Options, after: str 
         plain = _compile(kernel, Context(target, replace(options, schedule="source"), [note]), after)
         if _loss(plain) < _loss(compiled):
             return plain
+    if options.stages and _registers_keep_a_third_block_out(compiled):
+        note = Note("retry", f"shared memory has room for three blocks, so each thread gets {_THIRD_BLOCK} registers")
+        capped = _compile_to_fit(kernel, Context(target, options, [note], resident=3), after)
+        if not _trouble(capped):
+            return capped
     return compiled
+
+
+def _registers_keep_a_third_block_out(compiled: Compiled) -> bool:
+    """For one group with its producer, which only other blocks' warps keep from idling."""
+    plan, target = compiled.plan, compiled.target
+    roomy = target.copy_engine and plan.threads == 5 * target.lanes and blocks_that_fit(plan.shared_bytes, target) >= 3
+    return roomy and _THIRD_BLOCK < compiled.assembly.registers <= 1.25 * _THIRD_BLOCK
 
 
 def _compile_to_fit(kernel: Kernel, context: Context, after: str) -> Compiled:

@@ -6,6 +6,7 @@ from ml_dtypes import bfloat16, float8_e4m3fn
 from support import assert_same, poisoned, small_ints, wide
 
 from tilec import tile
+from tilec.ops.paged import paged_decode
 from tilec.tile import In, Out, f16, f32, i4, i32, u4, u8
 
 N, P, W = tile.dims("N P W")
@@ -119,3 +120,14 @@ def test_a_pair_of_fields_costs_one_mask():
     q, codes = tile.like((4, 128), f16), tile.like((256, 64), u8)
     kernel = thin_chain.with_options(schedule="source")
     assert kernel.compile(q, codes, codes, tile.like((4, 128), f32), target="sm_90a").asm.count("lop3") == 128
+
+
+@pytest.mark.parametrize("stages, blocks", [(4, 3), long(6, 1)])
+def test_few_stages_make_room_for_a_third_block(stages, blocks):
+    q, cache = np.zeros((2, 1, 8, 128), bfloat16), np.zeros((9, 16, 2, 64), np.uint8)
+    table, lengths, scales = np.zeros((2, 4), np.int32), np.zeros(2, np.int32), np.zeros((9, 16, 2), np.float32)
+    arguments = q, cache, cache, table, lengths, None, None, scales, scales, q.copy(), 1.0
+    constants = {"window": None, "soft_cap": None, "PLAN": (128, 3, stages), "PROCESSORS": 132}
+    (compiled,) = paged_decode.compile(*arguments, target="sm_90a", **constants).kernels
+    assert f".minnctapersm {blocks}" in compiled.asm
+    assert (compiled.assembly.registers <= 128) == (blocks == 3)

@@ -7,7 +7,7 @@ from math import e, gcd, inf, log2
 from typing import Any, NamedTuple
 
 from tilec import tile
-from tilec.ops.chips import processors_of, target_of
+from tilec.ops.chips import processors_of, target_of, typical
 from tilec.ops.kv_cache import MOST_TOKENS, checked_cache, checked_table, checked_tokens, codes_of, head_size
 from tilec.ops.rows import FLOATS, checked
 from tilec.runtime.arrays import Array
@@ -231,6 +231,9 @@ def choose_plan(q: Array, caches: tuple[Array, Array]) -> Plan:
     if q.dtype is f32 or not target_of(q).copy_engine:
         return Plan(32 if q.dtype is f32 or head > 128 else 64, 2)
     row = max(each.shape[3] * each.dtype.bytes for each in caches)
+    tokens, heads, kv_heads = typical(*q.shape[1:3], caches[0].shape[2])
+    if head == 128 and row <= 128 and tokens * heads <= 8 * kv_heads:  # the fastest on an H100, for FP8 and 4 bits
+        return Plan(256, 1) if row == 128 else Plan(128, 3, 4)
     return Plan(128 if row <= 128 and head <= 128 else 64, 2 if row <= 256 else 1)
 
 

@@ -24,6 +24,7 @@ class Context:
     notes: list[Note] = field(default_factory=list)
     prefetch: bool = True  # false on the base road, where no load runs ahead
     warp_products: bool = False  # true where wgmma's 64 rows would pad a thin product past the chip's room
+    resident: int = 1  # blocks that a processor's registers must hold at once
     frugal: bool = False  # the scheduler takes the order that needs fewest registers
 
     def note(self, topic: str, text: str, location: Location = UNKNOWN, **details: Any) -> None:

@@ -67,6 +67,10 @@ def spare_bytes(kernel: Kernel, target: Target) -> int:
     return target.shared_bytes - fixed - sum(ring.depth * slot_bytes(ring) for ring in rings)
 
 
+def blocks_that_fit(shared_bytes: int, target: Target) -> int:
+    return (target.shared_bytes + _RESERVED) // (shared_bytes + _RESERVED)
+
+
 def place_shared_memory(kernel: Kernel, context: Context) -> None:
     launch, rings, pinned = launch_of(kernel), _rings(kernel), context.options.stages
     looped = _looped(launch.body, -int(launch.persistent))
@@ -100,7 +104,7 @@ def place_shared_memory(kernel: Kernel, context: Context) -> None:
         launch.scratch, top = top, top + _scratch(kernel)
         for ring in rings:
             ring.barriers, top = top, top + 2 * BARRIER_BYTES * ring.depth
-    launch.shared_bytes = top
+    launch.shared_bytes, launch.resident = top, context.resident
     _explain(kernel, context)
 
 

@@ -12,8 +12,8 @@ from tilec.backends.nvidia.frame import PtxFrame, lowers_to_ptx
 from tilec.backends.nvidia.tensor_maps import Boxes, clamped_start, has_window
 from tilec.backends.shared_tiles import PATTERN_ROWS, SharedTile, all_of, moved
 from tilec.dtypes import i32, u8, u16, u32, u64
-from tilec.ir.core import Value
-from tilec.ir.ops import Copy, Gather
+from tilec.ir.core import Block, Op, Value
+from tilec.ir.ops import Copy, Gather, PutEnter
 from tilec.ir.rewriting import free_values
 from tilec.ir.types import TileType
 from tilec.passes.places import MAP_SIZE, VECTOR_BYTES, starts_aligned, tensor_op
@@ -109,6 +109,17 @@ def _own_box(frame: PtxFrame, op: Gather) -> tuple[Reg, Reg, int]:
     sharing = max(n for n in range(1, emit.lanes // runs + 1) if type_.panels % n == 0)
     row = emit.apply("mul", emit.apply("udiv", emit.lane(), sharing), op.box_rows)
     return row, emit.apply("urem", emit.lane(), sharing), sharing
+
+
+def later_boxes(block: Block) -> dict[Op, list[Gather]]:
+    """All that follow a slot's entry are located at it, so that their loads wait together."""
+    found: dict[Op, list[Gather]] = {}
+    for at, op in enumerate(block.ops):
+        if isinstance(op, PutEnter):
+            found[op] = [later for later in block.ops[at:] if isinstance(later, Gather) and later.box_rows]
+        for inner in op.blocks:
+            found |= later_boxes(inner)
+    return found
 
 
 def locate_boxes(frame: PtxFrame, op: Gather) -> None:

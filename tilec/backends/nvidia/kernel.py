@@ -6,10 +6,9 @@ from functools import cache
 
 import tilec.backends.decoding
 import tilec.backends.lanes
-import tilec.backends.nvidia.copies
 import tilec.backends.nvidia.wgmma  # noqa: F401
 from tilec.backends.emitter import Reg
-from tilec.backends.nvidia import rings, stores
+from tilec.backends.nvidia import copies, rings, stores
 from tilec.backends.nvidia.emitter import PtxEmitter, entry_name
 from tilec.backends.nvidia.frame import PtxFrame, lowers_to_ptx
 from tilec.ir import ops
@@ -43,11 +42,12 @@ def emit_kernel(kernel: Kernel, target: Target) -> tuple[str, LaunchPlan]:
     by_lanes = [op for op in everything if isinstance(op, ops.Copy) and op.engine == "lanes"]
     frame.by_lanes = _rings_of(by_lanes)
     frame.tiles_by_lanes = _rings_of([op for op in by_lanes if not op.field_type.is_vector])
+    frame.later_boxes = copies.later_boxes(kernel.body)
     threads, directives = frame.consumers * emit.lanes, []
     if any(isinstance(op, ops.Roles) for op in everything):
         frame.producers = GROUP_WARPS if any(op.field_type.bytes > _ONE_WARP_COPIES for op in by_lanes) else 1
         threads += (GROUP_WARPS if _trades_registers(frame) else frame.producers) * emit.lanes
-        directives.append(".minnctapersm 1")
+        directives.append(f".minnctapersm {launch.resident}")
     if launch.cluster > 1:
         directives += [".explicitcluster", f".reqnctapercluster {launch.cluster}, 1, 1"]
     # Barriers are set up under the last kernel's tail, unless the grid's size must first be loaded.
@@ -83,8 +83,8 @@ def _launch(frame: PtxFrame, op: ops.Launch) -> None:
         _compute(frame, op.body)
 
 
-def _rings_of(copies: list[ops.Copy]) -> frozenset[Value]:
-    return frozenset(put.ring for op in copies if isinstance(put := op.field.producer, ops.PutEnter))
+def _rings_of(fills: list[ops.Copy]) -> frozenset[Value]:
+    return frozenset(put.ring for op in fills if isinstance(put := op.field.producer, ops.PutEnter))
 
 
 def _trades_registers(frame: PtxFrame) -> bool:

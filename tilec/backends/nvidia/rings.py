@@ -13,7 +13,7 @@ from tilec.backends.nvidia.emitter import Address
 from tilec.backends.nvidia.frame import PtxFrame, lowers_to_ptx
 from tilec.dtypes import i32
 from tilec.ir.core import Value
-from tilec.ir.ops import Alternate, Gather, GetEnter, GetExit, PutEnter, PutExit, Ring, Turn
+from tilec.ir.ops import Alternate, GetEnter, GetExit, PutEnter, PutExit, Ring, Turn
 from tilec.ir.types import SharedType
 from tilec.passes.shared_memory import BARRIER_BYTES, field_offsets, offsets_in_slot, vector_offsets
 from tilec.targets.fragments import GROUP_WARPS
@@ -84,9 +84,8 @@ def _advance(frame: PtxFrame, ring: Value, bracket: str) -> None:
 def _put_enter(frame: PtxFrame, op: PutEnter) -> None:
     if not frame.producers and not op.synced:
         frame.emit.barrier()
-    for copy in (copy for field in op.results for copy in frame.users[field]):
-        if isinstance(copy, Gather) and copy.box_rows:
-            locate_boxes(frame, copy)
+    for gather in frame.later_boxes.get(op, ()):
+        locate_boxes(frame, gather)
     for field, address in zip(op.results, _enter(frame, op.ring, "put", op.borrowed)):
         frame[field] = [address, _barrier(frame, op.ring, "put", empty=False)]
 

@@ -30,6 +30,7 @@ class Launch(Op):
     persistent: bool = False
     scratch: int = 0  # the offset of the shared memory that any one op may use, once placed
     shared_bytes: int = 0
+    resident: int = 1  # blocks that a processor's registers must hold at once
 
 
 @op()
