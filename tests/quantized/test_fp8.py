@@ -61,7 +61,7 @@ def test_a_wide_tile_turns_back_under_its_last_product_and_assembles_cleanly():
     x, scales = tile.like((4096, 4096), tile.e4m3), tile.like((4096, 32), tile.f32, strides=(1, 4096))
     arguments = x, scales, x, tile.like((32, 32), tile.f32), None, tile.like((4096, 4096), tile.bf16)
     compiled = fp8.scaled_matmul.compile(*arguments, target="sm_90a", X_PER="group", W_PER="block", BM=128, BN=256)
-    assert "turns back under its last product" in str(compiled.explain())
+    assert "turns back under its last product; the groups take turns" in str(compiled.explain())
     assert (compiled.assembly.warnings, compiled.assembly.spill_bytes) == ((), 0)
 
 

@@ -48,11 +48,19 @@ def order_faults(problem: Problem, order: Order) -> Iterator[str]:
     issues = [node for node in order.sequence if tasks[node].kind == "issue"]
     if [node - 1 for node in order.sequence if tasks[node].kind == "retire"] != issues:
         yield "products do not retire in the order of issue"
-    if order.turn:
-        first, last = map(order.sequence.index, order.turn)
-        inside = order.sequence[first : last + 1]
-        if not inside or any(tasks[node].kind != "issue" for node in inside) or any(task.barrier for task in tasks):
-            yield "a group could block while it has the turn"
+    if turn_blocks(problem, order):
+        yield "a group could block while it has the turn"
+
+
+def turn_blocks(problem: Problem, order: Order) -> bool:
+    if not order.turn:
+        return False
+    first, last = map(order.sequence.index, order.turn)
+    inside = [problem.tasks[node].kind for node in order.sequence[first : last + 1]]
+    # The group that waits for the turn may still hold a slot that the other needs for it.
+    ends = ([order.sequence.index(node) for node in order.ends(buffer.readers)] for buffer in problem.buffers)
+    starved = any(first <= left < entered <= last for entered, left in ends)
+    return not inside or "retire" in inside or starved or any(task.barrier for task in problem.tasks)
 
 
 def register_faults(problem: Problem, order: Order) -> Iterator[str]:

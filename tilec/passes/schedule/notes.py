@@ -108,7 +108,7 @@ def note_solved(
     head += "; the loop turns back under its last product" if is_source and order.last_stage else ""
     proved = "proved" if figures.proved_optimal else "not proved"
     lines = [
-        head + ("; the groups take turns to issue" if order.turn else ""),
+        head + ("; the groups take turns" if order.turn else ""),
         f"interval {figures.interval} cycles, {proved} optimal in the model; "
         f"lower bound {figures.lower_bound}, set by {figures.binding_resource}",
         f"with the groups running freely, this order takes {figures.played_interval} and source order "

@@ -13,7 +13,7 @@ from tilec.passes.context import Context
 from tilec.passes.facts import Facts
 from tilec.passes.guards import guardable
 from tilec.passes.schedule.body import Body, Declined
-from tilec.passes.schedule.checker import order_faults, peak_registers, timing_faults
+from tilec.passes.schedule.checker import order_faults, peak_registers, timing_faults, turn_blocks
 from tilec.passes.schedule.graph import build_problem, lower_bound
 from tilec.passes.schedule.notes import Figures, note_solved
 from tilec.passes.schedule.order import Order, shadowed_source_order, source_order
@@ -52,6 +52,19 @@ def _with_turns(problem: Problem, order: Order) -> Iterator[Order]:
         if kind == "issue" and problem.groups > 1:
             nodes = list(run)
             yield replace(order, turn=(nodes[0], nodes[-1]))
+
+
+def _staggered(problem: Problem, order: Order) -> Order:
+    """For products that run alone, the groups take turns from the end of one to the issue of the next.
+
+    The tensor core serves groups an instruction at a time, so those that start in step finish in step, and then it
+    idles while they all add. `play` serves whole products, and cannot see that.
+    """
+    issue = next(node for node in order.sequence if problem.tasks[node].kind == "issue")
+    staggered = replace(order, turn=(order.sequence[1], issue))
+    between = sum(problem.tasks[node].cycles for node in order.sequence[1 : order.sequence.index(issue)])
+    hidden = 0 < between <= (problem.groups - 1) * problem.tasks[issue].product
+    return staggered if hidden and not turn_blocks(problem, staggered) else order
 
 
 def _best(problems: Sequence[Problem], orders: Sequence[Order], gain: float) -> Order:
@@ -111,6 +124,7 @@ def solved_order(
         ties=len(others),
     )
     chosen = shadowed_source_order(body) if order is source else order
+    chosen = _staggered(problem, chosen) if chosen and chosen.alone else chosen
     timeline, groups = play(nominal, order), kernel.warps // 4
     note_solved(context, body, chosen or order, figures, timeline, groups, is_source=order is source)
     return chosen
