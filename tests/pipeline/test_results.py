@@ -149,3 +149,21 @@ def test_groups_in_turn_pass_over_empty_and_ragged_loops(run, rng, start, stop):
     a, b, c = small_ints(rng, (700, 200)), small_ints(rng, (200, 264)), poisoned((700, 264))
     run(window_product.with_options(warps=4), a, b, c, start, stop, 700)
     assert_same(c, wide(a[:, start:stop]) @ wide(b[start:stop]))
+
+
+@pytest.mark.parametrize("batch, head", [(0, 0), (1, 2), (2, 0), (0, 3), (1, -1)])
+def test_a_short_span_of_a_head_that_may_not_exist(run, rng, batch, head):
+    """Its first rows put a window's start before the tensor, where the engine must not look."""
+
+    @tile.kernel
+    def one_head(a: In[64, K], b: In[2, K, 3, 64], c: Out[64, 64], batch: i32, head: i32, stop: i32):
+        for _ in tile.grid(1):
+            acc = tile.zeros((64, 64), f32)
+            for k in tile.tiles(stop, 64):
+                acc += a[:, k] @ b[batch, k, head, :]
+            c[:, :] = acc
+
+    a, b, c = small_ints(rng, (64, 80)), small_ints(rng, (2, 80, 3, 64)), poisoned((64, 64))
+    b[:, 24:] = np.nan
+    run(one_head, a, b, c, batch, head, 24)
+    assert_same(c, wide(a[:, :24]) @ wide(b[batch, :24, head]) if batch < 2 and 0 <= head < 3 else np.zeros((64, 64)))

@@ -265,6 +265,15 @@ def test_a_tensor_map_that_reaches_past_its_argument():
             run(body, (data, part))
 
 
+def test_a_load_whose_map_starts_before_its_argument():
+    whole = aligned(np.zeros((16, 16)), np.uint32)
+    data, _ = tensor_map(whole, (8, 16))
+    body = f"""{init(1)} @%first cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes
+        [%s], [%a, {{0, 12}}], [%s+2048];""".replace("\n", " ")
+    with pytest.raises(SimulationError, match="must start in real memory"):
+        run(body, (data, whole[8:]))
+
+
 @pytest.mark.parametrize("change", [
     {"address": 8}, {"strides": [24]}, {"strides": [-32]}, {"strides": [2**40]}, {"sizes": [0, 4]}, {"box": [4, 4]},
     {"box": [8, 257]}, {"box": [32, 4], "swizzle": 32}, {"swizzle": 16}, {"element_bytes": 3}, {"box": [8]},

@@ -93,7 +93,7 @@ class Box:
         self.empty = min(counts) <= 0
         if self.empty:
             return
-        low = tensor.address + sum(start * stride for start, stride in zip(starts, tensor.strides))
+        low = (tensor.address + sum(start * stride for start, stride in zip(starts, tensor.strides))) % 2**64
         span = item + sum((count - 1) * stride for count, stride in zip(counts, tensor.strides))
         self.arena = wave.memory.arena(low, item)
         if low + span > self.arena.high:
@@ -138,6 +138,10 @@ class BulkCopies:
         self.committed = np.zeros(wave.geometry.width, np.int64)
 
     def read(self, thread: np.ndarray, box: Box) -> np.ndarray:
+        try:  # the engine reads it in place of each element that it clips
+            self.wave.memory.arena(box.tensor.address, 1)
+        except Fault as fault:
+            raise Fault(f"a load's tensor map must start in real memory: {fault.cause}") from None
         data = np.zeros((box.tensor.box_bytes // CHUNK, CHUNK), np.uint8)
         if not box.empty:
             if box.arena.writable or not box.arena.uniform:

@@ -1,7 +1,10 @@
 """Tensor maps, derived from how a kernel indexes a tensor, and the coordinates of their boxes.
 
-The engine clips a box only where a dimension ends. To clip at a span's end, a *window* map has the rows' axis twice,
-with one stride: a dimension as long as the box, which starts that far before the tensor, and one that slides it along.
+The engine clips a box only where a dimension ends. To clip at a span's end, a *window* map gives the rows a dimension
+as long as the box. The box starts as far into it as it has dead rows, and other dimensions slide it along the tensor.
+
+That puts the window's own start before the tensor, for its first rows. A store's map simply begins there. A load's
+cannot: the engine reads a map's first address for each element that it clips, so that must be real memory.
 """
 
 from __future__ import annotations
@@ -11,14 +14,16 @@ from dataclasses import dataclass
 from tilec.backends.emitter import Reg
 from tilec.backends.nvidia.emitter import Address
 from tilec.backends.nvidia.frame import PtxFrame
-from tilec.dtypes import i32, i64
+from tilec.backends.shared_tiles import all_of
+from tilec.dtypes import i32, i64, u32
 from tilec.ir.host import host_expression
-from tilec.ir.ops import Access, Atomic
+from tilec.ir.ops import Access, Atomic, Copy
 from tilec.ir.types import SharedType
-from tilec.passes.places import MAP_RANK, MAP_SIZE, tensor_op, tensor_type
+from tilec.passes.places import MAP_RANK, MAP_SIZE, VECTOR_BYTES, tensor_op, tensor_type
 from tilec.plan import Expr, TensorMap
 
 _BEFORE = -(2**21)  # any tile that starts here ends before its tensor begins
+_DIGIT = 30  # bits; two such digits, in units of 16 bytes, make 64
 
 
 def _number(value: int) -> Expr:
@@ -51,8 +56,13 @@ class Boxes:
         return has_window(self.access, self.type.inner)
 
     @property
+    def slides_by_offset(self) -> bool:
+        """Then two dimensions add any offset, modulo 2^64, in place of all axes but the unit one."""
+        return self.windowed and isinstance(self.access, Copy)
+
+    @property
     def rank(self) -> int:
-        return len(self.access.starts) + self.windowed
+        return 4 if self.slides_by_offset else len(self.access.starts) + self.windowed
 
     @property
     def axes(self) -> list[int]:
@@ -60,6 +70,17 @@ class Boxes:
         unit = tensor_type(self.access).unit_axis
         assert unit is not None
         return [unit, *(axis for axis in reversed(range(len(self.access.starts))) if axis != unit)]
+
+    def _is_window(self, axis: int) -> bool:
+        return self.windowed and self.access.runs[axis] not in (None, self.type.inner)
+
+    def _stride(self, axis: int) -> Expr:
+        name = tensor_op(self.access).name
+        return Expr("mul", (Expr("stride", detail=(name, axis)), _number(self.type.dtype.bytes)))
+
+    def _units(self, axis: int) -> Expr:
+        """A stride in the engine's units. An axis of size 1 may have any."""
+        return Expr("max", (Expr("floordiv", (self._stride(axis), _number(VECTOR_BYTES))), _number(1)))
 
     def recipe(self) -> TensorMap:
         tensor, itemsize = tensor_op(self.access), self.type.dtype.bytes
@@ -69,15 +90,18 @@ class Boxes:
         for axis in self.axes:
             size, run = host_expression(tensor.sizes[axis]), self.access.runs[axis]
             assert size is not None
-            stride = Expr("mul", (Expr("stride", detail=(tensor.name, axis)), _number(itemsize)))
-            if run is not None and run != self.type.inner and self.windowed:
-                stride = Expr("max", (stride, _number(16)))
-                address = Expr("sub", (address, Expr("mul", (stride, _number(self.rows)))))
-                positions = Expr("add", (size if size.dtype is i64 else Expr("convert", (size,)), _number(1)))
-                dimensions += [(_number(self.rows), stride, self.rows), (positions, stride, 1)]
-            else:
+            if self._is_window(axis):
+                stride = Expr("mul", (self._units(axis), _number(VECTOR_BYTES)))
+                dimensions.append((_number(self.rows), stride, self.rows))
+                if not self.slides_by_offset:
+                    address = Expr("sub", (address, Expr("mul", (stride, _number(self.rows)))))
+                    positions = Expr("add", (size if size.dtype is i64 else Expr("convert", (size,)), _number(1)))
+                    dimensions.append((positions, stride, 1))
+            elif run is not None or not self.slides_by_offset:
                 box = 1 if run is None else across // itemsize if run == self.type.inner else self.rows
-                dimensions.append((size, stride, box))
+                dimensions.append((size, self._stride(axis), box))
+        if self.slides_by_offset:
+            dimensions += [(_number(1 << _DIGIT), _number(VECTOR_BYTES << bits), 1) for bits in (0, _DIGIT)]
         sizes, strides, box_shape = zip(*dimensions)
         adds = self.type.dtype.name if isinstance(self.access, Atomic) and self.type.dtype.is_float else None
         return TensorMap(itemsize, address, sizes, strides[1:], box_shape, swizzle, adds)
@@ -85,16 +109,41 @@ class Boxes:
     def at(self, row: Reg | int, column: Reg | int) -> Address:
         """The box that starts at these coordinates of the place."""
         frame, emit, access = self.frame, self.frame.emit, self.access
-        coordinates = []
-        for axis in self.axes:
-            start, run = clamped_start(frame, access, axis), access.runs[axis]
+        starts, count = {axis: clamped_start(frame, access, axis) for axis in self.axes}, None
+        for axis, run in enumerate(access.runs):
             if run is not None:
-                start = emit.apply("add", start, column if run == self.type.inner else row)
-            if run is not None and run != self.type.inner and (live := access.lives[run]) and self.windowed:
-                inside = emit.apply("sub", emit.convert(frame.scalar(tensor_op(access).sizes[axis]), i32), start)
+                starts[axis] = emit.apply("add", starts[axis], column if run == self.type.inner else row)
+            if run is not None and (live := access.lives[run]) and self._is_window(axis):
+                inside = emit.apply("sub", self._size(axis), starts[axis])
                 count = emit.apply("min", emit.apply("sub", frame.scalar(live), row), inside)
                 count = emit.apply("min", emit.apply("max", count, 0), self.rows)
-                coordinates += [emit.apply("sub", self.rows, count), emit.apply("add", start, count)]
-            else:
+        if count and self.slides_by_offset:
+            coordinates = self._by_offset(starts, count)
+        else:
+            coordinates = []
+            for axis, start in starts.items():
+                if count and self._is_window(axis):
+                    coordinates.append(emit.apply("sub", self.rows, count))
+                    start = emit.apply("add", start, count)
                 coordinates.append(start)
         return Address(frame.tensor_map(self.recipe()), coordinates=coordinates)
+
+    def _size(self, axis: int) -> Reg:
+        return self.frame.emit.convert(self.frame.scalar(tensor_op(self.access).sizes[axis]), i32)
+
+    def _by_offset(self, starts: dict[int, Reg], count: Reg) -> list[Reg]:
+        """The map no longer knows where the other axes end, so a box outside one has no live rows."""
+        emit, (unit, *others) = self.frame.emit, self.axes
+        dead = emit.apply("sub", self.rows, count)
+        offset, tests = emit.constant(0, i64), []
+        for axis in others:
+            index = starts[axis]
+            if self._is_window(axis):
+                index = emit.apply("sub", index, dead)
+            else:
+                tests.append(emit.apply("lt", emit.bitcast(index, u32), emit.bitcast(self._size(axis), u32)))
+            step = emit.apply("mul", emit.convert(index, i64), self.frame.parameter(self._units(axis)))
+            offset = emit.apply("add", offset, step)
+        digits = (emit.convert(emit.apply("shr", offset, bits), i32) for bits in (0, _DIGIT))
+        slides = [emit.apply("and", digit, (1 << _DIGIT) - 1) for digit in digits]
+        return [starts[unit], emit.apply("select", all_of(emit, tests), dead, self.rows), *slides]
