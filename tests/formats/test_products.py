@@ -67,7 +67,7 @@ def test_any_tile_of_prepacked_weights_multiplies(run, rng, sizes):
 def test_block_scales_load_ahead_and_two_accumulators_fit():
     x, scales = tile.like((1024, 1024), e4m3), tile.like((1024, 8), f32)
     compiled = block_scaled_fp8.compile(x, scales, x, tile.like((8, 8), f32), tile.like((1024, 1024), bf16))
-    assert str(compiled.explain()).count("is loaded a trip ahead") == 2
+    assert str(compiled.explain()).count("comes by cp.async") == 2
     assert not compiled.assembly.warnings
     assert not compiled.assembly.spill_bytes
 

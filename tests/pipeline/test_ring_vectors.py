@@ -61,3 +61,19 @@ def test_scales_of_any_strides_come_with_their_8_bit_tiles(run, rng, bm, bn, k):
     left, right = (np.repeat(each, 64, 1)[:, :k] for each in (rows * steps[::2], columns.T))
     assert_same(arguments[-1], (wide(x) * left) @ (wide(w) * right).T + steps[2::2].sum())
     assert "ld.global" not in scaled.compile(*arguments, target="sm_90a", BM=bm, BN=bn).asm
+
+
+def test_scales_may_be_combined_before_the_product(run, rng):
+    @tile.kernel
+    def early(x: In[M, K], w: In[N, K], rows: In[M, G], steps: In[G], y: Out[M, N]):
+        for m, n in tile.grid(tile.tiles(M, 64), tile.tiles(N, 32)):
+            acc = tile.zeros((m, n), f32)
+            for k in tile.tiles(K, 64):
+                scale = rows[m, k.start // 64] * steps[k.start // 64]
+                acc += (x[m, k] @ w[n, k].T).to(f32) * scale[:, None]
+            y[m, n] = acc
+
+    x, w = (rng.integers(-4, 4, (size, 192), np.int8) for size in (70, 32))
+    rows, steps = small_ints(rng, (70, 3), np.float32), small_ints(rng, 3, np.float32)
+    run(early.with_options(schedule="source"), x, w, rows, steps, y := poisoned((70, 32)))
+    assert_same(y, (wide(x) * np.repeat(rows * steps, 64, 1)) @ wide(w).T)

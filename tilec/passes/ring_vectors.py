@@ -77,13 +77,13 @@ def carry_scales(block: Block, facts: Facts, unknown: set[Value]) -> None:
     loads = [op for op in block.ops if isinstance(op, Load) and _is_scale(op) and unknown.isdisjoint(op.operands)]
     for load in loads[:_MOST_SCALES] if ring.lockstep else ():
         address = _address(block.ops[block.ops.index(put) :], [*load.starts, *filter(None, load.lives)])
-        if address is not None:
+        if address is not None and (use := _wait_for_slot(block, load, put)):
             copy = Gather(
                 _add_field(block, put, load), row=_same_row(load), engine="lanes", tensor=load.tensor,
                 starts=load.starts, runs=load.runs, steps=load.steps, shape=load.shape or (1,),
                 lives=load.lives or (None,),
             )  # fmt: skip
-            _join(block, put, load, copy, address, block.ops[block.ops.index(gets[0]) + 1])
+            _join(block, put, load, copy, address, use)
             ring.unfenced = True
 
 
@@ -108,17 +108,26 @@ def _carry_gather(block: Block, load: Load, row: Block, unknown: set[Value]) -> 
     if not work or not puts or not unknown.isdisjoint(needs):
         return
     put = next((op for op in reversed(puts) if ops.index(op) < ops.index(work[0])), puts[0])
-    entered = next(at for at, op in enumerate(ops) if isinstance(op, GetEnter) and op.ring is put.ring)
-    early, address = [op for op in work if op in ops[:entered]], _address(ops[ops.index(put) :], needs)
-    if address is None or any(op.effects or op.blocks for op in early):
+    address = _address(ops[ops.index(put) :], needs)
+    if address is None or not (use := _wait_for_slot(block, load, put)):
         return
-    block.ops = [*(op for op in ops[: entered + 1] if op not in early), *early, *ops[entered + 1 :]]
     starts = (Builder(address, load.location).constant(0, i32),) * len(load.starts)
     copy = Gather(
         _add_field(block, put, load), row=row, engine="lanes", tensor=load.tensor, starts=starts, runs=load.runs,
         steps=load.steps, shape=load.shape, lives=load.lives,
     )  # fmt: skip
-    _join(block, put, load, copy, address, [*early, ops[entered + 1]][0])
+    _join(block, put, load, copy, address, use)
+
+
+def _wait_for_slot(block: Block, load: Load, put: PutEnter) -> Op | None:
+    """Moves the work on a load to after the slot's entry, if it is plain. Gives the op that then follows the entry."""
+    ops, made = block.ops, spread(block, load.results)
+    entered = next(at for at, op in enumerate(ops) if isinstance(op, GetEnter) and op.ring is put.ring)
+    early = [op for op in ops[:entered] if not made.isdisjoint(inputs(op))]
+    if any(op.effects or op.blocks for op in early):
+        return None
+    block.ops = [*(op for op in ops[: entered + 1] if op not in early), *early, *ops[entered + 1 :]]
+    return [*early, ops[entered + 1]][0]
 
 
 def _is_gathered(load: Load) -> bool:
