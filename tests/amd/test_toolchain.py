@@ -1,10 +1,13 @@
 """LLVM's own tools agree with our text and our linker, and LLVM's failures stay in its process."""
 
+import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from functools import cache
+from pathlib import Path
 
 import pytest
 from conformance.test_attention import attention
@@ -89,6 +92,20 @@ def test_a_failure_of_llvm_is_an_error_and_not_the_end_of_the_process():
     emit.store_shared(address, 0, emit.load_transposed(address, 8, tile.f16))  # which only gfx950 can do
     with pytest.raises(tile.Error, match=r"(?s)LLVM failed .* gfx942.*Cannot select"):
         assembler.generate(emit.module("lacking"), GFX942)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it sets a pipe's size")
+def test_a_build_that_is_suspended_loses_none_of_llvms_output():
+    module = AmdEmitter(GFX942, 1).module("e" * 5000)
+    command = [sys.executable, "-uP", Path(assembler.__file__).with_name("worker.py"), "gfx942", "assembly"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0, pipesize=4096) as worker:
+        worker.stdin.write(module.encode())
+        worker.stdin.close()
+        worker.stdout.read(1)  # it is now within its write
+        worker.send_signal(signal.SIGSTOP)
+        os.waitpid(worker.pid, os.WUNTRACED)
+        worker.send_signal(signal.SIGCONT)
+        assert b".end_amdgpu_metadata" in worker.stdout.read()
 
 
 def test_llvmlite_is_asked_for_by_name(monkeypatch):

@@ -28,4 +28,6 @@ def generate(text: str, chip: str, kind: str) -> bytes:
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(generate(sys.stdin.read(), *sys.argv[1:]))
+    # Under PYTHONUNBUFFERED, a write to `sys.stdout.buffer` ends early if the process is suspended.
+    with open(sys.stdout.fileno(), "wb") as output:
+        output.write(generate(sys.stdin.read(), *sys.argv[1:]))
