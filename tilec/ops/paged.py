@@ -233,7 +233,10 @@ def choose_plan(q: Array, caches: tuple[Array, Array]) -> Plan:
     row = max(each.shape[3] * each.dtype.bytes for each in caches)
     tokens, heads, kv_heads = typical(*q.shape[1:3], caches[0].shape[2])
     if head == 128 and row <= 128 and tokens * heads <= 8 * kv_heads:  # the fastest on an H100, for FP8 and 4 bits
-        return Plan(256, 1) if row == 128 else Plan(128, 3, 4)
+        if row == 128:
+            return Plan(256, 1)
+        if caches[0].shape[1] <= 16:  # then the producer has most to do, and a third block brings another
+            return Plan(128, 3, 4)
     return Plan(128 if row <= 128 and head <= 128 else 64, 2 if row <= 256 else 1)
 
 
