@@ -76,7 +76,7 @@ class Function:
             elif is_traced(value):
                 return self._through_pytorch(args, keywords, traced=True)
             else:
-                tracked |= getattr(value, "requires_grad", False) is True
+                tracked |= isinstance(value, sys.modules["torch"].Tensor) and value.requires_grad
                 usual = False
         if tracked and sys.modules["torch"].is_grad_enabled():
             return self._through_pytorch(args, keywords, traced=False)
