@@ -81,3 +81,10 @@ def test_no_misuse_reaches_the_compilers_insides(tmp_path, seed):
         except Exception as error:
             raise AssertionError(line) from error
     assert accepted > 20
+
+
+def test_an_array_is_no_size():
+    with pytest.raises(tile.CompileError, match="is not a size"):
+        tile.In[np.arange(4)]
+    with pytest.raises(tile.ArgumentError, match="must be an int"):
+        tile.packed(np.zeros(8, np.uint8), tile.i4, np.arange(4))

@@ -7,7 +7,7 @@ from typing import Any
 from tilec import numerics
 from tilec.dtypes import DType, bool_, f32, f64, i64, u64
 from tilec.ir.ops import Bitcast, Convert, Dim
-from tilec.language.signature import Symbol, size_cdiv
+from tilec.language.signature import Symbol, is_index, size_cdiv
 from tilec.language.tracing import emit, fail
 from tilec.language.values import (
     NUMBERS,
@@ -175,7 +175,7 @@ def where(condition: Any, a: Any, b: Any) -> Any:
 def cdiv(a: Any, b: Any) -> Any:
     """Integer division that rounds up, and gives 0 for a zero divisor. It also works on dims, in a signature."""
     if not isinstance(a, (Tile, Literal)) and not isinstance(b, (Tile, Literal)):
-        if not all(isinstance(x, Symbol) or hasattr(x, "__index__") for x in (a, b)):
+        if not all(isinstance(x, Symbol) or is_index(x) for x in (a, b)):
             fail(f"`cdiv` takes integers, and these are {describe(a)} and {describe(b)}", "Use `tile.ceil(a / b)`.")
         return size_cdiv(*(int(x) if isinstance(x, bool) else x for x in (a, b)))
     if common_type(a, b).is_float:

@@ -89,10 +89,15 @@ class Formula(Symbol):
 Size = int | Symbol
 
 
+def is_index(value: Any) -> bool:
+    """Arrays have `__index__` too, and mostly refuse it."""
+    return hasattr(value, "__index__") and not hasattr(value, "__len__")
+
+
 def _size(value: Any) -> Size:
     if isinstance(value, Symbol):
         return value
-    if isinstance(value, bool) or not hasattr(value, "__index__"):
+    if isinstance(value, bool) or not is_index(value):
         hint = "A size is an int, a dim from `tile.dims`, or integer arithmetic on those."
         raise CompileError(f"{value!r} is not a size", _caller(), hint)
     return operator.index(value)
@@ -176,7 +181,7 @@ def _annotation(access: Access, items: Any) -> TensorAnnotation:
     items = items if isinstance(items, tuple) else (items,)
     dtype = items[-1] if items and isinstance(items[-1], DType) else None
     listed = items[:-1] if dtype else items
-    sizes = () if listed == ((),) else tuple(map(_size, listed))
+    sizes = () if [isinstance(item, tuple) and not item for item in listed] == [True] else tuple(map(_size, listed))
     if any(isinstance(size, int) and size < 0 for size in sizes):
         raise CompileError("a size cannot be negative", _caller(), "For an axis of any size, name a dim.")
     return TensorAnnotation(access, sizes, dtype)

@@ -12,6 +12,7 @@ from tilec import numerics
 from tilec.dtypes import DType, bool_, f64, i32, u8
 from tilec.errors import ArgumentError
 from tilec.formats import files, units
+from tilec.language.signature import is_index
 from tilec.runtime.arrays import HOST, NOWHERE, Array, Narrow, as_dtype, like
 from tilec.runtime.elements import host_elements
 from tilec.runtime.frameworks import allocate, describe, framework_of, leader
@@ -44,7 +45,7 @@ def packed(bytes: Any, dtype: Any, length: int | None = None) -> Packed:
         found = raw.codes or raw
         raise ArgumentError(f"`tile.packed` views an array of u8 with an axis, not {found.shape} of {found.dtype}")
     most = raw.shape[-1] * 8 // dtype.bits
-    if length is not None and (isinstance(length, bool) or not hasattr(length, "__index__")):
+    if length is not None and (isinstance(length, bool) or not is_index(length)):
         raise ArgumentError(f"the length of a packed row must be an int, not {type(length).__name__}")
     length = most if length is None else operator.index(length)
     if not 0 <= length <= most:
