@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -133,7 +134,13 @@ def compile_kernel(kernel: Kernel, target: Target, options: Options, after: str 
         compiled = _compile_to_fit(kernel, Context(target, options), after)
     except RoomError as error:
         thin = any(isinstance(op, Dot) and min(op.sizes[:2]) < GROUP_ROWS for op in kernel.body.walk())
-        if not thin or target.matrix_unit != "wgmma" or "instructions" not in _passes_after(after):
+        if not thin or "instructions" not in _passes_after(after):
+            raise
+        if target.matrix_unit == "mma" and options.warps is None:
+            note = Note("retry", f"with products padded for several warps, {error.cause}, so one warp does them")
+            with suppress(RoomError):  # the first error is the one about the user's own choices
+                return _compile_to_fit(kernel, Context(target, replace(options, warps=1), [note]), after)
+        if target.matrix_unit != "wgmma":
             raise
         note = Note("retry", f"with products padded for wgmma, {error.cause}, so they use mma.sync")
         return _compile_to_fit(kernel, Context(target, options, [note], warp_products=True), after)
