@@ -181,7 +181,8 @@ def _annotation(access: Access, items: Any) -> TensorAnnotation:
     items = items if isinstance(items, tuple) else (items,)
     dtype = items[-1] if items and isinstance(items[-1], DType) else None
     listed = items[:-1] if dtype else items
-    sizes = () if [isinstance(item, tuple) and not item for item in listed] == [True] else tuple(map(_size, listed))
+    no_axes = len(listed) == 1 and isinstance(listed[0], tuple) and not listed[0]  # `In[()]`
+    sizes = () if no_axes else tuple(map(_size, listed))
     if any(isinstance(size, int) and size < 0 for size in sizes):
         raise CompileError("a size cannot be negative", _caller(), "For an axis of any size, name a dim.")
     return TensorAnnotation(access, sizes, dtype)

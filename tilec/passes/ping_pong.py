@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from tilec.ir.builder import Builder
 from tilec.ir.core import Effect, Kernel, Op, Value
@@ -53,8 +54,8 @@ def stagger_waves(kernel: Kernel, context: Context) -> bool:
         launch.shared_bytes = total = max(
             launch.shared_bytes, _two_slots([op for op in shared if isinstance(op, Stage)])
         )
-        used = {"text": f"{total} of {context.target.shared_bytes} bytes", "details": {"bytes": total}}
-        context.notes[:] = [replace(note, **used) if note.topic == "shared memory" else note for note in context.notes]  # type: ignore[arg-type]
+        used: dict[str, Any] = {"text": f"{total} of {context.target.shared_bytes} bytes", "details": {"bytes": total}}
+        context.notes[:] = [replace(note, **used) if note.topic == "shared memory" else note for note in context.notes]
     return changed
 
 
