@@ -207,12 +207,12 @@ def _emit(kernel: Kernel, target: Target) -> tuple[str, LaunchPlan, str]:
     return generate(module, target), plan, module
 
 
-_COLD_SPILL = 64  # bytes; this few are addresses kept across the main loop, not tiles within it
+COLD_SPILL = 64  # bytes; this few are addresses kept across the main loop, not tiles within it
 
 
 def _loss(compiled: Compiled) -> tuple[bool, int]:
     serialised = any("serialized" in line for line in compiled.assembly.warnings)
-    return serialised, compiled.assembly.spill_bytes if compiled.assembly.spill_bytes > _COLD_SPILL else 0
+    return serialised, compiled.assembly.spill_bytes if compiled.assembly.spill_bytes > COLD_SPILL else 0
 
 
 def _trouble(compiled: Compiled) -> str | None:

@@ -20,7 +20,6 @@ from tilec.runtime.executable import Executable
 from tilec.targets.target import Target
 
 MOST_WORKERS = 16
-_COLD_SPILL = 64  # bytes; this few are addresses kept across the main loop, not tiles within it
 # Not `multiprocessing`: its children run the user's script again, or fork a process that has started CUDA.
 _START = "import sys; sys.path[:] = sys.argv[1:]; from tilec.tuning.workers import serve; serve()"
 
@@ -41,11 +40,11 @@ class Built(NamedTuple):
 
 
 def build(kernel: Kernel, target: Target, options: Options, assembled: bool) -> Built:
-    from tilec.compiler import compile_kernel
+    from tilec.compiler import COLD_SPILL, compile_kernel
 
     compiled = compile_kernel(kernel, target, options)
     assembly, details = compiled.assembly, [note.details for note in compiled.notes]
-    trouble = f"it spills {assembly.spill_bytes} bytes" if assembly.spill_bytes > _COLD_SPILL else None
+    trouble = f"it spills {assembly.spill_bytes} bytes" if assembly.spill_bytes > COLD_SPILL else None
     if any("serialized" in line for line in assembly.warnings):
         trouble = "ptxas serialises its products"
     return Built(

@@ -39,9 +39,7 @@ class PtxFrame(KernelFrame):
     producers: int = 0  # warps that fill rings; they follow those that compute
     by_lanes: frozenset[Value] = frozenset()  # the rings that `cp.async` fills
     tiles_by_lanes: frozenset[Value] = frozenset()  # those in which it fills more than vectors, which no product reads
-    later_boxes: dict[Op, list[Gather]] = field(
-        default_factory=dict
-    )  # the engine's gathers that follow each `PutEnter`
+    later_boxes: dict[Op, list[Gather]] = field(default_factory=dict)  # the gathers that follow each `PutEnter`
     cursors: dict[tuple[Value, str], list[Reg]] = field(default_factory=dict)  # a bracket's slot and phase
     left_in_flight: list[list[Reg]] = field(default_factory=list)  # the A registers of each product not yet retired
     common_totals: dict[tuple[DType, int], list[Reg]] = field(default_factory=dict)  # of products that run alone
