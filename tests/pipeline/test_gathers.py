@@ -131,3 +131,26 @@ def test_few_stages_make_room_for_a_third_block(stages, blocks):
     (compiled,) = paged_decode.compile(*arguments, target="sm_90a", **constants).kernels
     assert f".minnctapersm {blocks}" in compiled.asm
     assert (compiled.assembly.registers <= 128) == (blocks == 3)
+
+
+@tile.kernel
+def picked_rows(x: In[P, W], picks: In[N, i32], w: In[W, 16], y: Out[N, 16], stop: i32, *, BM, BK):
+    for m in tile.grid(tile.tiles(N, BM)):
+        acc = tile.zeros((m, 16), f32)
+        for k in tile.tiles(stop, BK):
+            acc += x[picks[m], k] @ w[k, :]
+        y[m, :] = acc
+
+
+@pytest.mark.parametrize("rows, depth", [(128, 64), (64, 512), (200, 32), long(256, 64), long(72, 128), long(64, 256)])
+def test_a_warp_finds_each_gathered_row_once(run, rng, rows, depth):
+    """Some rows are outside the tensor, and the span ends within a vector, before columns of NaN."""
+    stop, count = depth + 13, rows + 9
+    x, w = small_ints(rng, (20, 2 * depth + 8)), small_ints(rng, (2 * depth + 8, 16))
+    x[:, stop:], picks = np.nan, rng.integers(-3, 24, count).astype(np.int32)
+    arguments = x, picks, w, poisoned((count, 16), np.float32), stop
+    run(picked_rows, *arguments, BM=rows, BK=depth)
+    picked = np.where(((picks >= 0) & (picks < 20))[:, None], wide(x)[picks % 20, :stop], 0)
+    assert_same(arguments[3], picked @ wide(w[:stop]))
+    ptx = picked_rows.compile(*arguments, target="sm_80", BM=rows, BK=depth).asm
+    assert 2 * ptx.count("ld.global.nc") < ptx.count("cp.async.cg")

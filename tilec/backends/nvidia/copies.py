@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from tilec.backends.addressing import Place
-from tilec.backends.control import counted
 from tilec.backends.emitter import Reg
 from tilec.backends.nvidia.emitter import Address
 from tilec.backends.nvidia.frame import PtxFrame, lowers_to_ptx
+from tilec.backends.nvidia.lane_copies import copy_by_lanes, gather_elements
 from tilec.backends.nvidia.tensor_maps import Boxes, clamped_start, has_window
-from tilec.backends.shared_tiles import PATTERN_ROWS, SharedTile, all_of, moved
-from tilec.dtypes import i32, u8, u16, u32, u64
+from tilec.backends.shared_tiles import PATTERN_ROWS, all_of
+from tilec.dtypes import i32
 from tilec.ir.core import Block, Op, Value
 from tilec.ir.ops import Copy, Gather, PutEnter
 from tilec.ir.rewriting import free_values
@@ -21,7 +20,6 @@ from tilec.passes.places import MAP_SIZE, VECTOR_BYTES, starts_aligned, tensor_o
 _LOAD = "cp.async.bulk.tensor.{}d.shared::cluster.global.mbarrier::complete_tx::bytes"
 _LONGEST_BOX = 256
 _UNROLL = 8
-_BITS = {1: u8, 2: u16, 4: u32, 8: u64}
 
 
 @lowers_to_ptx(Gather)
@@ -29,7 +27,7 @@ _BITS = {1: u8, 2: u16, 4: u32, 8: u64}
 def _copy(frame: PtxFrame, op: Copy) -> None:
     emit = frame.emit
     if isinstance(op, Gather) and op.field_type.is_vector:
-        _gather_elements(frame, op)
+        gather_elements(frame, op)
         return
     if op.engine == "lanes":
         copy_by_lanes(frame, op, _UNROLL if frame.producers else 2 * _UNROLL)
@@ -156,68 +154,3 @@ def _gather_by_engine(frame: PtxFrame, op: Gather) -> None:
             _LOAD.format(boxes.rank), Address(emit.apply("add", base, offset)), source, Address(full), when=sends
         )
     emit.warp_barrier()
-
-
-def _gather_elements(frame: PtxFrame, op: Gather) -> None:
-    emit, (count,), size = frame.emit, op.shape, op.tensor.dtype.bytes
-    threads, thread = frame.producers * emit.lanes, emit.apply("sub", frame.thread(), frame.consumers * emit.lanes)
-    padded = op.field_type.padded[1] if count > 1 else 1  # a vector is read 16 bytes at a time
-    for first in range(0, padded, threads):
-        number = emit.apply("add", thread, first)
-        frame.call(op.row, [number])
-        address, offset, touched = Place(frame, op.for_last_row(), [number], [first + threads - 1]).at((0,), {})
-        target = Address(emit.apply("add", frame[op.field][0], emit.apply("mul", thread, size)), first * size)
-        when = emit.apply("lt", number, padded) if first + threads > padded else None
-        touched = all_of(emit, [touched, emit.apply("lt", number, count)]) if padded > count else touched
-        present = emit.apply("select", touched, emit.constant(size, i32), 0)
-        emit.effect("cp.async.ca.shared.global", target, Address(address, offset), size, present, when=when)
-
-
-def copy_by_lanes(frame: PtxFrame, op: Copy, unroll: int) -> None:
-    """Threads take the padded tile's vectors in turn, or its elements if rows may start between vectors."""
-    emit, type_, inner = frame.emit, op.field_type, op.field_type.inner
-    length = VECTOR_BYTES // type_.dtype.bytes if starts_aligned(op, frame.facts) else 1
-    threads, thread = (frame.producers or frame.warps) * emit.lanes, frame.thread()
-    thread = emit.apply("sub", thread, frame.consumers * emit.lanes) if frame.producers else thread
-    across = type_.padded[inner] // length
-    count = across * type_.rows
-    rounds = -(-count // threads)
-    # Where a round is whole rows, a thread keeps its column and its later rows are constants away.
-    unroll = max(n for n in range(1, unroll + 1) if rounds % n == 0)
-    regular = threads % across == 0
-
-    def origin_of(index: Reg) -> list[Reg]:
-        row, column = emit.apply("udiv", index, across), emit.apply("mul", emit.apply("urem", index, across), length)
-        return [row, column] if inner else [column, row]
-
-    def trip(number: Reg) -> None:
-        first = emit.apply("add", thread, emit.apply("mul", number, unroll * threads))
-        for i in range(unroll):
-            index = emit.apply("add", first, i * threads)
-            origin = origin_of(first if regular else index)
-            at = moved((0, 0), 1 - inner, i * threads // across if regular else 0)
-            when = emit.apply("lt", index, count) if count % threads else None
-            last_row = (rounds * threads - 1) // across - (unroll - 1) * threads // across * regular
-            farthest = moved(moved((0, 0), inner, type_.padded[inner] - length), 1 - inner, last_row)
-            if isinstance(op, Gather):
-                frame.call(op.row, [emit.apply("add", origin[1 - inner], at[1 - inner])])
-            place = Place(frame, op.for_last_row() if isinstance(op, Gather) else op, origin, farthest)
-            _copy_one(frame, op, frame.shared_tile(op.field), place, at, length, when)
-
-    counted(emit, emit.constant(rounds // unroll, i32), trip)
-
-
-def _copy_one(
-    frame: PtxFrame, op: Copy, tile: SharedTile, place: Place, at: tuple[int, ...], length: int, when: Reg | None
-) -> None:
-    emit, itemsize = frame.emit, tile.type.dtype.bytes
-    address, offset, touched = place.at(at, {})
-    target = tile.address(emit, place.origin, at)
-    if length == 1:
-        emit.store_shared(
-            *target, emit.load_global(address, offset, [emit.constant(0, _BITS[itemsize])], touched, True), when
-        )
-        return
-    present = emit.constant(length, i32) if op.vector == length else place.remaining(at, length)
-    size = emit.apply("select", touched, emit.apply("mul", present, itemsize), 0)
-    emit.effect("cp.async.cg.shared.global", Address(*target), Address(address, offset), VECTOR_BYTES, size, when=when)
