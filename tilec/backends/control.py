@@ -65,11 +65,12 @@ def _carry(frame: KernelFrame, initial: Sequence[Value]) -> list[list[Reg]]:
 
 
 @lowers(ops.For)
-def _for(frame: KernelFrame, op: ops.For) -> None:
+def loop(frame: KernelFrame, op: ops.For, begin_trip: Callable[[Reg], None] = lambda trip: None) -> None:
     variables = _carry(frame, op.initial)
 
     def body(trip: Reg) -> None:
         frame[op.body.args[0]] = [trip]
+        begin_trip(trip)
         _bind(frame, op.body.args[1:], variables)
         frame.run(op.body)
         frame.emit.locate(op.location)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from tilec.backends.emitter import Reg
 from tilec.backends.nvidia.emitter import Address
 from tilec.backends.nvidia.frame import PtxFrame, lowers_to_ptx
-from tilec.backends.nvidia.lane_copies import copy_by_lanes, gather_elements
+from tilec.backends.nvidia.lane_copies import copy_by_lanes, elements_of_lane, gather_elements
 from tilec.backends.nvidia.tensor_maps import Boxes, clamped_start, has_window
 from tilec.backends.shared_tiles import PATTERN_ROWS, all_of
 from tilec.dtypes import i32
@@ -109,6 +109,13 @@ def _own_box(frame: PtxFrame, op: Gather) -> tuple[Reg, Reg, int]:
     return row, emit.apply("urem", emit.lane(), sharing), sharing
 
 
+def rows_of_lane(frame: PtxFrame, op: Gather) -> list[Reg]:
+    """Those that a producer's lane looks up for a vector or for boxes. For a tile that lanes copy, none."""
+    if op.field_type.is_vector:
+        return elements_of_lane(frame, op)
+    return [_own_box(frame, op)[0]] if op.box_rows else []
+
+
 def later_boxes(block: Block) -> dict[Op, list[Gather]]:
     """All that follow a slot's entry are located at it, so that their loads wait together."""
     found: dict[Op, list[Gather]] = {}
@@ -124,7 +131,7 @@ def locate_boxes(frame: PtxFrame, op: Gather) -> None:
     """Each lane finds the starts of its box, if it can yet. Before the wait for a slot, its loads cost no time."""
     scalars = [value for value in free_values(op.row) if isinstance(value.type, TileType)]
     if op.row.args[0] not in frame.registers and all(value in frame.registers for value in scalars):
-        frame.call(op.row, [_own_box(frame, op)[0]])
+        frame.find_row(op, _own_box(frame, op)[0])
 
 
 def _gather_by_engine(frame: PtxFrame, op: Gather) -> None:

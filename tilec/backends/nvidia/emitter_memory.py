@@ -66,7 +66,13 @@ class PtxMemory(PtxCore):
     ) -> list[Reg]:
         # Hopper's kernels start while the last may still be writing, and ptxas is free to lift `.nc` over their wait.
         opcode = "ld.global.nc" if read_only and not self.is_hopper else "ld.global"
-        return self._load(opcode, self._address(address, offset), fill, when)
+        if not read_only or len(fill) > 1:
+            return self._load(opcode, self._address(address, offset), fill, when)
+        names = address.name, fill[0].name, when.name if when else ""
+        key = opcode, names, offset, fill[0].dtype.name, self._state(names)
+        if key not in self._values:  # gathers through one table look up the same entries
+            (self._values[key],) = self._load(opcode, self._address(address, offset), fill, when)
+        return [self._values[key]]
 
     def load_early(self, address: Reg, offset: int, fill: Sequence[Reg], when: Reg | None = None) -> list[Reg]:
         """ptxas sinks a read-only load towards its use."""

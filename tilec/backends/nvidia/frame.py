@@ -13,7 +13,7 @@ from tilec.backends.nvidia import matrices
 from tilec.backends.nvidia.emitter import PtxEmitter
 from tilec.backends.shared_tiles import Coordinates, SharedTile
 from tilec.dtypes import DType
-from tilec.ir.core import Op, Value
+from tilec.ir.core import Block, Op, Value
 from tilec.ir.ops import Gather
 from tilec.layouts.layout import Layout
 from tilec.plan import TensorMap
@@ -43,6 +43,10 @@ class PtxFrame(KernelFrame):
     cursors: dict[tuple[Value, str], list[Reg]] = field(default_factory=dict)  # a bracket's slot and phase
     left_in_flight: list[list[Reg]] = field(default_factory=list)  # the A registers of each product not yet retired
     common_totals: dict[tuple[DType, int], list[Reg]] = field(default_factory=dict)  # of products that run alone
+    owed_steps: dict[Op, list[Reg]] = field(
+        default_factory=dict
+    )  # operands that a loop's product left to the next trip
+    looked_up: dict[tuple[Op, int], Reg] = field(default_factory=dict)  # by load and by the lane's row, a trip early
     async_readers: bool = False  # whether wgmma reads what threads write to shared memory
 
     def lower(self, op: Op) -> None:
@@ -50,6 +54,15 @@ class PtxFrame(KernelFrame):
             _LOWERINGS[type(op)](self, op)
         else:
             super().lower(op)
+
+    def find_row(self, op: Gather, row: Reg, number: int = 0) -> None:
+        """Runs a gather's block for one of this lane's rows."""
+        self[op.row.args[0]] = [row]
+        for each in op.row.ops:
+            if (each, number) in self.looked_up:
+                self[each.result] = [self.looked_up[each, number]]
+            else:
+                self.run(Block(ops=[each]))
 
     @property
     def consumers(self) -> int:

@@ -6,6 +6,7 @@ from functools import cache
 
 import tilec.backends.decoding
 import tilec.backends.lanes
+import tilec.backends.nvidia.loops
 import tilec.backends.nvidia.wgmma  # noqa: F401
 from tilec.backends.emitter import Reg
 from tilec.backends.nvidia import copies, rings, stores

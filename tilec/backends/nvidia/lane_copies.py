@@ -23,13 +23,22 @@ def _copiers(frame: PtxFrame) -> tuple[int, Reg]:
     return (frame.producers or frame.warps) * frame.emit.lanes, frame.emit.apply("sub", frame.thread(), first)
 
 
-def gather_elements(frame: PtxFrame, op: Gather) -> None:
-    emit, (count,), size = frame.emit, op.shape, op.tensor.dtype.bytes
+def _padded_length(op: Gather) -> int:
+    """A vector is read 16 bytes at a time."""
+    return op.field_type.padded[1] if op.shape[0] > 1 else 1
+
+
+def elements_of_lane(frame: PtxFrame, op: Gather) -> list[Reg]:
     threads, thread = _copiers(frame)
-    padded = op.field_type.padded[1] if count > 1 else 1  # a vector is read 16 bytes at a time
-    for first in range(0, padded, threads):
-        number = emit.apply("add", thread, first)
-        frame.call(op.row, [number])
+    return [frame.emit.apply("add", thread, first) for first in range(0, _padded_length(op), threads)]
+
+
+def gather_elements(frame: PtxFrame, op: Gather) -> None:
+    emit, (count,), size, padded = frame.emit, op.shape, op.tensor.dtype.bytes, _padded_length(op)
+    threads, thread = _copiers(frame)
+    for round_, number in enumerate(elements_of_lane(frame, op)):
+        first = round_ * threads
+        frame.find_row(op, number, round_)
         address, offset, touched = Place(frame, op.for_last_row(), [number], [first + threads - 1]).at((0,), {})
         target = Address(emit.apply("add", frame[op.field][0], emit.apply("mul", thread, size)), first * size)
         when = emit.apply("lt", number, padded) if first + threads > padded else None
