@@ -46,6 +46,7 @@ SIMPLIFY: dict[type[Op], Sequence[Rule]] = {
     ops.Transpose: (shapes.move_uniform_tile, shapes.merge_transposes, narrowing.widen_late),
     ops.Slice: (shapes.move_uniform_tile, shapes.drop_whole_slice, shapes.slice_index_tile),
     ops.Pad: (accesses.drop_idle_pad, accesses.pad_in_load, accesses.pad_before_rounding),
+    ops.Dot: (products.end_operands_in_loads,),
     ops.Load: (accesses.simplify_place, accesses.load_each_run_once),
     ops.Store: (accesses.simplify_place,),
     ops.Atomic: (accesses.simplify_place,),

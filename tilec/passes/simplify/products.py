@@ -1,10 +1,13 @@
-"""The one rewrite that changes how floats round, as the language allows."""
+"""Rules for products. Accumulating in place is the one rewrite that changes how floats round."""
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from tilec.ir.core import Value
-from tilec.ir.ops import Dot, Elementwise
-from tilec.passes.simplify.driver import Rewriter
+from tilec.ir.ops import Dot, Elementwise, Load, Pad, Transpose
+from tilec.passes.simplify.algebra import is_zero_bits
+from tilec.passes.simplify.driver import Rewriter, reads_input
 
 
 def _open_product(value: Value, rewriter: Rewriter) -> Dot | None:
@@ -33,4 +36,28 @@ def accumulate_in_product(op: Elementwise, rewriter: Rewriter) -> Value | None:
                 rewriter.location = product.location
                 term = rewriter(Dot(product.a, product.b, term))
             return term
+    return None
+
+
+def end_operands_in_loads(op: Dot, rewriter: Rewriter) -> None:
+    """A loaded operand that takes the other one's span ends there as it loads, and so need not be in registers."""
+    for side in "ab":
+        pad = getattr(op, side).producer
+        if (
+            isinstance(pad, Pad)
+            and is_zero_bits(pad.value)
+            and (tile := _ended(pad.tile, pad.axis, pad.live, rewriter))
+        ):
+            setattr(op, side, tile)
+            rewriter.changed = True
+
+
+def _ended(tile: Value, axis: int, live: Value, rewriter: Rewriter) -> Value | None:
+    match load := tile.producer if rewriter.used_once_here(tile) else None:
+        case Transpose(tile=turned, axes=axes):
+            ended = _ended(turned, axes[axis], live, rewriter)
+            return ended and rewriter(Transpose(ended, axes))
+        case Load(fill=None) if reads_input(load) and load.lives[axis] is None and load.result.dtype.bits >= 16:
+            lives, rewriter.location = (*load.lives[:axis], live, *load.lives[axis + 1 :]), load.location
+            return rewriter(replace(load, lives=lives, zeroed=tuple(sorted((*load.zeroed, axis)))))
     return None
