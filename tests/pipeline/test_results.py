@@ -7,7 +7,8 @@ from pipeline.kernels import K, M, N, matmul, window_product
 from support import assert_same, poisoned, small_ints, wide
 
 from tilec import tile
-from tilec.tile import In, InOut, Out, f32, i32
+from tilec.ir.host import compile_expressions
+from tilec.tile import In, InOut, Out, f16, f32, i32
 
 B = tile.dims("B")
 
@@ -167,3 +168,54 @@ def test_a_short_span_of_a_head_that_may_not_exist(run, rng, batch, head):
     b[:, 24:] = np.nan
     run(one_head, a, b, c, batch, head, 24)
     assert_same(c, wide(a[:, :24]) @ wide(b[batch, :24, head]) if batch < 2 and 0 <= head < 3 else np.zeros((64, 64)))
+
+
+@tile.kernel
+def block_sparse(blocks: In[B, 64, 64], columns: In[B, i32], rows: In[M + 1, i32], b: In[K, N], c: Out[64 * M, N]):
+    for i, n in tile.grid(M, tile.tiles(N, 64)):
+        acc = tile.zeros((64, n), f32)
+        for at in range(rows[i], rows[i + 1]):
+            acc += blocks[at] @ b[tile.span(columns[at] * 64, K, 64), n]
+        c[tile.span(i * 64, 64 * M, 64), n] = acc
+
+
+def test_a_plain_operand_ends_with_the_others_span_as_it_loads(run, rng):
+    """The last block column is 11 wide, and NaN follows it in its blocks."""
+    blocks, b, c = small_ints(rng, (4, 64, 64)), small_ints(rng, (139, 72)), poisoned((192, 72))
+    columns, rows, dense = np.array([0, 2, 2, 1], np.int32), np.array([0, 2, 2, 4], np.int32), np.zeros((3, 64, 3, 64))
+    dense[[0, 0, 2, 2], :, columns], blocks[1:3, :, 11:] = wide(blocks), np.nan
+    run(block_sparse, blocks, columns, rows, b, c)
+    assert_same(c, dense.reshape(192, 192)[:, :139] @ wide(b))
+    assert "chained" in str(block_sparse.compile(blocks, columns, rows, b, c, target="sm_90a").explain())
+
+
+@tile.kernel
+def prefixes(a: In[B, M, K], b: In[B, K, N], lengths: In[B, i32] | None, c: Out[B, M, N]):
+    for batch, m in tile.grid(B, tile.tiles(M, 64)):
+        acc, n = tile.zeros((m, 128), f32), tile.span(0, N, 128)
+        for k in tile.tiles(K if lengths is None else lengths[batch], 64):
+            acc += a[batch, m, k] @ b[batch, k, n]
+        c[batch, m, n] = acc
+
+
+@pytest.mark.parametrize("batch, rows, loaded", [(5, 1, True), (3, 3, False), (3, 2, True), (1, 17, False)])
+def test_blocks_work_apart_where_few_odd_programs_would_pair(run, rng, batch, rows, loaded):
+    """Then a cluster's blocks have different operands, and with loaded lengths different counts of trips."""
+    a, b = small_ints(rng, (batch, 64 * rows, 320)), small_ints(rng, (batch, 320, 128))
+    lengths = np.array([320, 0, 70, 200, 1][:batch] if loaded else [320] * batch, np.int32)
+    arguments = a, b, lengths if loaded else None, poisoned((batch, 64 * rows, 128))
+    run(prefixes, *arguments)
+    assert_same(arguments[3], wide(a) * (np.arange(320) < lengths[:, None, None]) @ wide(b))
+    assert prefixes.compile(*arguments, target="sm_90a").plan.cluster == 2
+
+
+@pytest.mark.parametrize("rows, clusters", [(1, 3), (3, 8), (4, 10), (17, 45)])
+def test_only_a_long_odd_axis_gets_ghosts(rows, clusters):
+    arguments = (
+        tile.like((5, 64 * rows, 64), f16),
+        tile.like((5, 64, 128), f16),
+        None,
+        tile.like((5, 64 * rows, 128), f16),
+    )
+    plan = prefixes.compile(*arguments, target="sm_90a").plan
+    assert compile_expressions([plan.clusters])({("dim", "B"): 5, ("dim", "M"): 64 * rows}) == [clusters]

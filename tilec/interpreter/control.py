@@ -89,7 +89,7 @@ def _launch(op: Launch, machine: Machine) -> Step:
                 yield from body((index, count, rank))
                 _check_retired(op, machine)
                 turns.append([(ring.filled, ring.freed) for ring in machine.rings if ring.op.multicast])
-            if any(turn != turns[0] for turn in turns):
+            if not (op.apart and machine.values[op.apart]) and any(turn != turns[0] for turn in turns):
                 raise fault(op, f"has blocks that go round a multicast ring unequally: {turns}")
 
     return step

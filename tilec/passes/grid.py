@@ -39,6 +39,7 @@ from tilec.targets.fragments import GROUP_ROWS
 
 MOST_PROGRAMS = 2**31 - 1
 _BAND = 8  # rows of the grid that run together, so that the columns' tiles are found in L2
+_FEW = 16  # programs along the paired axis, for which a ghost costs more than sharing saves
 _WAVES = 4  # of blocks, in each band that is sorted longest first
 
 
@@ -53,6 +54,7 @@ class _Mapping:
     persistent: bool = False
     cluster: int = 1
     paired: int | None = None  # the axis along which a cluster's blocks lie
+    apart: Value | None = None  # whether they take programs one by one after all
     chiplets: int = 1  # that each take runs of programs
 
 
@@ -74,10 +76,18 @@ def map_grid(kernel: Kernel, context: Context) -> None:
     counts = list(grid.counts)
     if mapping.paired is not None:
         count = build.convert(counts[mapping.paired], i64)
-        counts[mapping.paired] = build.apply("add", _divide(build, build.apply("sub", count, 1), mapping.cluster), 1)
+        if not context.options.cluster and _may_be_few_and_odd(grid.counts[mapping.paired], facts):
+            odd = build.apply("ne", build.apply("and", count, 1), 0)
+            mapping.apart = build.apply("and", odd, build.apply("lt", count, _FEW))
+        counts[mapping.paired] = _if_apart(build, mapping, count, _in_clusters(build, mapping, count))
     total = _count_programs(build, counts, 2**31 if index_type is i32 else None)
+    clusters = _if_apart(build, mapping, _in_clusters(build, mapping, total), total) if mapping.apart else total
     with build.block([TileType((), i32)] * 3) as body:
-        first, stride = (build.convert(value, index_type) for value in body.args[:2])
+        first, stride, rank = (build.convert(value, index_type) for value in body.args)
+        if mapping.apart:
+            block = build.apply("add", build.apply("mul", first, mapping.cluster), rank)
+            first = _if_apart(build, mapping, block, first)
+            stride = _if_apart(build, mapping, build.apply("mul", stride, mapping.cluster), stride)
         if mapping.persistent:
             rounds, left = _divmod(build, build.convert(total, index_type), stride)
             one_more = build.apply("lt", _seat(build, mapping, first, stride, rounds), left)
@@ -85,13 +95,27 @@ def map_grid(kernel: Kernel, context: Context) -> None:
             with build.block([trips.type]) as program:
                 seat = _seat(build, mapping, first, stride, program.args[0])
                 number = build.apply("add", seat, build.apply("mul", program.args[0], stride))
-                _run_program(build, grid, mapping, counts, number, body.args[2], facts)
+                _run_program(build, grid, mapping, counts, number, rank, None, facts)
             build.add(For(trips, (), program))
         else:
             number = by_chiplet(build, first, total, mapping.chiplets)
-            _run_program(build, grid, mapping, counts, number, body.args[2], facts)
-    build.add(Launch(total if on_host else None, body, mapping.cluster, mapping.persistent))
+            wanted = build.apply("lt", number, build.convert(total, index_type)) if mapping.apart else None
+            number = build.apply("select", wanted, number, 0) if wanted else number
+            _run_program(build, grid, mapping, counts, number, rank, wanted, facts)
+    build.add(Launch(clusters if on_host else None, body, mapping.cluster, mapping.persistent, apart=mapping.apart))
     kernel.body.ops[at : at + 1] = build.ops
+
+
+def _may_be_few_and_odd(count: Value, facts: Facts) -> bool:
+    return facts.multiple(count) % 2 != 0 and facts.range(count)[0] < _FEW
+
+
+def _in_clusters(build: Builder, mapping: _Mapping, count: Value) -> Value:
+    return build.apply("add", _divide(build, build.apply("sub", count, 1), mapping.cluster), 1)
+
+
+def _if_apart(build: Builder, mapping: _Mapping, apart: Value, together: Value) -> Value:
+    return build.apply("select", mapping.apart, apart, together) if mapping.apart else together
 
 
 def _seat(build: Builder, mapping: _Mapping, block: Value, blocks: Value, turn: Value) -> Value:
@@ -167,12 +191,12 @@ def _choose_cluster(grid: Grid, reach: list[set[Value]], facts: Facts, mapping: 
     best: list[Copy] = []
     for axis, varying in enumerate(reach if size > 1 and has_ghosts else []):
         low, high = facts.range(grid.counts[axis])
-        if not pinned and low == high and low % size and low < 8 * size:
+        if not pinned and low == high and low % size and low < _FEW:
             continue
         same = [copy for copy in candidates if varying.isdisjoint([*copy.operands, *control[copy]])]
         if _bytes(same) > _bytes(best):
             best, mapping.paired = same, axis
-    # A product of few rows seldom has a second tile of them, and a ghost would take half the processors.
+    # A product of few rows seldom has a second tile of them.
     thin = any(isinstance(op, Dot) and op.swapped and op.sizes[1] <= GROUP_ROWS for op in grid.body.walk())
     if not pinned and (thin or _bytes(best) < 16384):
         best, mapping.paired = [], None
@@ -221,16 +245,26 @@ def _divmod(build: Builder, dividend: Value, divisor: Value) -> tuple[Value, Val
 
 
 def _run_program(
-    build: Builder, grid: Grid, mapping: _Mapping, counts: list[Value], number: Value, rank: Value, facts: Facts
+    build: Builder,
+    grid: Grid,
+    mapping: _Mapping,
+    counts: list[Value],
+    number: Value,
+    rank: Value,
+    wanted: Value | None,
+    facts: Facts,
 ) -> None:
+    """`wanted` is false for a block that only fills its cluster."""
     indices = _coordinates(build, mapping, [build.convert(count, number.dtype) for count in counts], number)
     renamed: dict[Value, Value] = {}
     for axis, (arg, index, count) in enumerate(zip(grid.body.args, indices, grid.counts)):
         index = build.convert(index, arg.dtype)
         if axis == mapping.paired:
-            index = build.apply("add", build.apply("mul", index, mapping.cluster), build.convert(rank, arg.dtype))
+            paired = build.apply("add", build.apply("mul", index, mapping.cluster), build.convert(rank, arg.dtype))
+            index = _if_apart(build, mapping, index, paired)
             if facts.multiple(count) % mapping.cluster:
                 real = build.apply("lt", index, count)
+                real = build.apply("and", real, wanted) if wanted else real
                 rewrite(grid.body, lambda op, inner, real=real: _only_if(real, op, inner))  # type: ignore[misc]
         # A ghost repeats the last program. Later passes also learn the index's range from this.
         renamed[arg] = build.apply("max", build.apply("min", index, build.apply("sub", count, 1)), 0)

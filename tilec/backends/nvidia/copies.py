@@ -10,7 +10,7 @@ from tilec.backends.nvidia.frame import PtxFrame, lowers_to_ptx
 from tilec.backends.nvidia.lane_copies import copy_by_lanes, elements_of_lane, gather_elements
 from tilec.backends.nvidia.tensor_maps import Boxes, clamped_start, has_window
 from tilec.backends.shared_tiles import PATTERN_ROWS, all_of
-from tilec.dtypes import i32
+from tilec.dtypes import bool_, i32
 from tilec.ir.core import Block, Op, Value
 from tilec.ir.ops import Copy, Gather, PutEnter
 from tilec.ir.rewriting import free_values
@@ -74,9 +74,24 @@ def _engine_can(frame: PtxFrame, op: Copy) -> Reg:
 
 
 def _copy_by_engine(frame: PtxFrame, op: Copy) -> None:
+    emit = frame.emit
+    emit.effect("mbarrier.expect_tx.relaxed.cta.shared::cta.b64", Address(frame[op.field][1]), op.field_type.bytes)
+
+    def own_share() -> None:
+        _copy_share(frame, op, frame.rank(), [2**frame.cluster - 1])
+
+    def every_share() -> None:
+        for share in range(frame.cluster if op.multicast else 1):
+            _copy_share(frame, op, emit.constant(share, i32), [])
+
+    apart = frame.apart if op.multicast and frame.apart else emit.constant(not op.multicast, bool_)
+    emit.branch(apart, every_share, own_share)
+
+
+def _copy_share(frame: PtxFrame, op: Copy, rank: Reg, receivers: list[int]) -> None:
+    """`receivers` has the mask of a multicast, or is empty."""
     emit, type_, (base, full) = frame.emit, op.field_type, frame[op.field]
     shares, across = frame.cluster if op.multicast else 1, type_.width // type_.dtype.bytes
-    rank = frame.rank() if op.multicast else emit.constant(0, i32)
     panels, rows = (
         (type_.panels // shares, type_.rows) if type_.panels % shares == 0 else (type_.panels, type_.rows // shares)
     )
@@ -90,9 +105,7 @@ def _copy_by_engine(frame: PtxFrame, op: Copy) -> None:
     boxes = Boxes(
         frame, op, type_, max(n for n in range(PATTERN_ROWS, _LONGEST_BOX + 1, PATTERN_ROWS) if rows % n == 0)
     )
-    opcode = _LOAD.format(boxes.rank) + ".multicast::cluster" * op.multicast
-    receivers = [2**shares - 1] * op.multicast
-    emit.effect("mbarrier.expect_tx.relaxed.cta.shared::cta.b64", Address(full), type_.bytes)
+    opcode = _LOAD.format(boxes.rank) + ".multicast::cluster" * len(receivers)
     for panel in range(panels):
         column = emit.apply("mul", emit.apply("add", first_panel, panel), across)
         for row in range(0, rows, boxes.rows):

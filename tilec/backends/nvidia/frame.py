@@ -34,6 +34,7 @@ class PtxFrame(KernelFrame):
     emit: PtxEmitter
     tensor_map: Callable[[TensorMap], Reg] = field(kw_only=True)
     cluster: int = 1
+    apart: Reg | None = None  # whether a cluster's blocks share nothing in this launch
     teams: int = 1  # sets of `warps` warps that take the programs in turn
     passing: bool = False  # over another team's program
     producers: int = 0  # warps that fill rings; they follow those that compute

@@ -78,6 +78,7 @@ def _launch(frame: PtxFrame, op: ops.Launch) -> None:
     index, count = (emit.apply("udiv", emit.special(name), op.cluster) for name in ("%ctaid.x", "%nctaid.x"))
     for arg, value in zip(op.body.args, (index, count, frame.rank()), strict=True):
         frame[arg] = [value]
+    frame.apart = frame.scalar(op.apart) if op.apart else None
     if frame.producers:
         frame.run(op.body)
     else:

@@ -136,7 +136,9 @@ def _get_exit(frame: PtxFrame, op: GetExit) -> None:
         emit.warp_barrier()
     empty = _barrier(frame, op.ring, "free", empty=True)
     if ring.multicast:
-        peer = emit.pure("mapa.shared::cluster.u32", i32, empty, emit.apply("urem", emit.lane(), frame.cluster))
+        block = emit.apply("urem", emit.lane(), frame.cluster)
+        block = emit.apply("select", frame.apart, frame.rank(), block) if frame.apart else block
+        peer = emit.pure("mapa.shared::cluster.u32", i32, empty, block)
         emit.effect("mbarrier.arrive.shared::cluster.b64", "_", Address(peer), when=signals)
     else:
         emit.effect("mbarrier.arrive.shared::cta.b64", "_", Address(empty), when=signals)

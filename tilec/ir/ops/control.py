@@ -22,6 +22,7 @@ class Launch(Op):
     """Runs `body(cluster index, cluster count, rank in the cluster)`, all i32, in each block.
 
     There are `clusters` clusters, or if `persistent` any positive number up to that (no bound if it is None).
+    While `apart` is true, a cluster's blocks share nothing: each fetches the whole of a multicast tile for itself.
     """
 
     clusters: Value | None
@@ -31,6 +32,7 @@ class Launch(Op):
     scratch: int = 0  # the offset of the shared memory that any one op may use, once placed
     shared_bytes: int = 0
     resident: int = 1  # blocks that a processor's registers must hold at once
+    apart: Value | None = None
 
 
 @op()

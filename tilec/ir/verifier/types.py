@@ -100,6 +100,7 @@ def _grid(op: ops.Grid) -> None:
 def _launch(op: ops.Launch) -> None:
     if op.clusters is not None:
         _index(op.clusters, "the count of clusters")
+    expect(op.apart is None or op.apart.type == TileType((), bool_), "`apart` must be a scalar bool")
     expect(op.cluster >= 1, "a cluster has at least one block")
     _block(op.body, [LIVE] * 3, [])
 
