@@ -32,3 +32,28 @@ def test_only_an_add_that_nothing_reads_goes_by_the_engine(reads):
     a, c = tile.like((256, 256), bf16), tile.like((256, 256), f32)
     asm = split_product.compile(a, a, c, c if reads else None, 256, target="sm_90a").asm
     assert ("cp.reduce.async.bulk.tensor" in asm, "global.add.f32" in asm) == (not reads, reads)
+
+
+@tile.kernel
+def scatter_add(x: In[M, N], rows: In[M, tile.i32], y: InOut[K, N], *, BN):
+    for m, n in tile.grid(tile.tiles(M, 32), tile.tiles(N, BN)):
+        y.at[rows[m], n].atomic_add(x[m, n], mask=(rows[m] != 2)[:, None])
+
+
+@pytest.mark.parametrize(
+    "dtype, size, instruction",
+    [
+        (np.float32, 64, "add.v4.f32"),
+        (bfloat16, 64, "add.noftz.v4.bf16x2"),
+        (np.float16, 1, "add.noftz.f16"),
+        (np.float16, 2, "add.noftz.f16x2"),
+        (np.int32, 64, "add.u32"),
+    ],
+)
+def test_scattered_rows_of_floats_are_added_in_vectors(run, rng, dtype, size, instruction):
+    """Rows repeat, one is masked, and some are outside the tensor."""
+    x, rows, y = small_ints(rng, (37, 72), dtype), rng.integers(-1, 7, 37).astype(np.int32), np.zeros((6, 72), dtype)
+    run(scatter_add, x, rows, y, BN=size)
+    assert_same(y, ((rows == np.arange(6)[:, None]) & (rows != 2)) @ wide(x))
+    compiled = scatter_add.compile(x, rows, y, target="sm_90a", BN=size)
+    assert f"red.relaxed.gpu.global.{instruction} " in compiled.asm and compiled.binary

@@ -140,6 +140,11 @@ class Emitter(ABC):
     def atomic(self, kind: str, address: Reg, value: Reg, expected: Reg | None, order: str, when: Reg | None) -> Reg:
         """The old value, or zero where `when` is false."""
 
+    def add_vector(self, address: Reg, values: Sequence[Reg], when: Reg) -> None:
+        """Relaxed atomic adds to consecutive floats (aligned; up to 16 bytes)."""
+        for number, value in enumerate(values):
+            self.atomic("add", self.apply("add", address, number * value.dtype.bytes), value, None, "relaxed", when)
+
     @abstractmethod
     def fence(self) -> None:
         """Acquires and releases at the scope of the device."""

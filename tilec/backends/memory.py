@@ -64,9 +64,12 @@ def atomic(frame: KernelFrame, op: ops.Atomic) -> None:
     barrier = emit.tensor_barrier if ordered else emit.barrier
     if ordered or (shared and frame.warps > 1):
         barrier()
-    for (register,), address, offset, when in _pieces(frame, op, layout):
+    for (register, *others), address, offset, when in _pieces(frame, op, layout):
         expected = frame[op.expected][register] if op.expected else None
         address, when = emit.apply("add", address, offset), emit.apply("and", first, when)
+        if others:
+            emit.add_vector(address, [values[r] for r in (register, *others)], when)
+            continue
         values[register] = emit.atomic(op.kind, address, values[register], expected, op.order, when)
     if shared and frame.warps > 1:
         emit.store_shared(frame.shared(frame.scratch), 0, values, first)

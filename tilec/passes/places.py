@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from math import gcd
 
+from tilec.dtypes import bf16, f16, f32
 from tilec.ir.core import Kernel, Value
 from tilec.ir.ops import Access, Atomic, Tensor
+from tilec.ir.rewriting import users
 from tilec.ir.types import TensorType
 from tilec.passes.context import Context
 from tilec.passes.facts import Facts
+from tilec.targets.target import Target
 
 VECTOR_BYTES = 16
 MAP_RANK = 5
@@ -70,10 +73,16 @@ def reaches_end(access: Access, run: int, facts: Facts) -> bool:
 
 def widen_accesses(kernel: Kernel, context: Context) -> None:
     """Sets each access's `vector`."""
-    facts = Facts(kernel)
+    facts, used_by = Facts(kernel), users(kernel.body)
     for op in kernel.body.walk():
-        if isinstance(op, Access) and not isinstance(op, Atomic) and has_aligned_rows(op):
+        if isinstance(op, Atomic) and (used_by[op.result] or not _adds_vectors(op, context.target)):
+            continue
+        if isinstance(op, Access) and has_aligned_rows(op):
             op.vector = _vector(op, facts)
+
+
+def _adds_vectors(op: Atomic, target: Target) -> bool:
+    return target.vector_adds and (op.kind, op.order) == ("add", "relaxed") and op.value.dtype in (f16, bf16, f32)
 
 
 def _vector(access: Access, facts: Facts) -> int:

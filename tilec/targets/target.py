@@ -23,11 +23,14 @@ class Target:
     chiplets: int = 1  # each with its own L2; blocks go to them in turn
     loads_to_shared: bool = True  # 16 bytes a lane, with no register between
     transposing_reads: bool = True  # of 16-bit tiles in shared memory
+    vector_adds: bool = False  # atomic, of up to 16 bytes of floats
     scaled_products: bool = False  # of blocks of FP8 or FP4 codes
     fp8: tuple[DType, ...] = ()  # the kinds that AMD's instructions take
 
 
-SM_90A = Target("sm_90a", lanes=32, shared_bytes=232_448, registers=65_536, matrix_unit="wgmma", copy_engine=True)
+SM_90A = Target(
+    "sm_90a", lanes=32, shared_bytes=232_448, registers=65_536, matrix_unit="wgmma", copy_engine=True, vector_adds=True
+)
 # The shared memory is an A100's. A launch on a device replaces it with that device's own.
 SM_80 = Target("sm_80", lanes=32, shared_bytes=166_912, registers=65_536, matrix_unit="mma", copy_engine=False)
 GFX950 = Target(

@@ -118,6 +118,14 @@ class PtxMemory(PtxCore):
         self._atom(operation, order, old, address, [expected, value] if expected else [value], when)
         return old
 
+    def add_vector(self, address: Reg, values: Sequence[Reg], when: Reg) -> None:
+        if not self.target.vector_adds:
+            return super().add_vector(address, values, when)
+        dtype, words = values[0].dtype, values if values[0].dtype is f32 else packing.pack(self, values)
+        vector, typed = f"v{len(words)}." * (len(words) > 1), "f32" if dtype is f32 else f"{dtype}x2"
+        opcode = f"red.relaxed.gpu.global.add.{'noftz.' * (dtype is not f32)}{vector}{typed}"
+        self.effect(opcode, Address(address), words if vector else self.in_register(words[0]), when=when)
+
     def _atom(self, operation: str, order: str, old: Reg, address: Reg, values: Sequence[Reg], when: Reg) -> None:
         opcode = f"{order}.gpu.global.{operation}"
         operands: list[Operand] = [Address(address), *map(self.in_register, values)]
