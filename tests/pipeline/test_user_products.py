@@ -1,5 +1,7 @@
 """Products in shapes and loops that a tuned GEMM never has."""
 
+import math
+
 import numpy as np
 import pytest
 from pipeline.kernels import K, M, N, matmul
@@ -60,3 +62,20 @@ def test_many_warps_fit_a_block_and_its_registers(run, engine, rng, rows, warps)
     if engine == "interpreter":
         compiled = kernel.compile(a, b, c, BM=rows, BN=256, BK=32, target="sm_90a")
         assert compiled.binary and compiled.plan.threads <= 1024
+
+
+@tile.kernel
+def nearest(q: In[M, 32], points: In[N, 32], best: Out[M, 8, f32]):
+    for m in tile.grid(tile.tiles(M, 64)):
+        queries, top = q[m, :], tile.full((64, 8), -math.inf, f32)
+        for n in tile.tiles(N, 56):
+            top = tile.topk(tile.concat((top, (queries @ points[n, :].T).pad(-math.inf)), 1), 8)[0]
+        best[m, :] = top
+
+
+def test_a_product_keeps_its_layout_at_the_end_of_a_concatenation(run, rng):
+    """A row then lies in four lanes, so each of two rows takes two shuffles of two words a value, masked or not."""
+    q, points, best = small_ints(rng, (70, 32)), small_ints(rng, (130, 32)), poisoned((70, 8), np.float32)
+    run(nearest, q, points, best)
+    assert_same(best, -np.sort(-wide(q) @ wide(points).T)[:, :8])
+    assert nearest.compile(q, points, best, target="sm_90a").asm.count("shfl.sync.bfly") <= 2 * (2 * 2 * 2 * 8)

@@ -164,9 +164,9 @@ def _suggestions(op: Op) -> Iterator[tuple[Value, Value, Derive]]:
             lambda layout: moves.sliced_within_warps(layout, op.tile.shape, op.starts, op.steps, op.shape),
         )
     elif isinstance(op, Concat):
-        first, whole = op.tiles[0], op.result.shape
-        yield first, op.result, partial(moves.concatenated, shapes=[tile.shape for tile in op.tiles], axis=op.axis)
+        whole, shapes = op.result.shape, [tile.shape for tile in op.tiles]
         for tile in op.tiles:
+            yield tile, op.result, partial(moves.concatenated, shapes=shapes, axis=op.axis)
             corner = partial(moves.sliced_within_warps, shape=whole, starts=[0] * len(whole), steps=[1] * len(whole))
             yield op.result, tile, partial(corner, new_shape=tile.shape)
     else:
