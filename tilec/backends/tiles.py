@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import gcd
+
 from tilec.backends.emitter import Reg
 from tilec.backends.frame import lowers
 from tilec.backends.kernel_frame import KernelFrame, layout_of
@@ -10,6 +12,7 @@ from tilec.dtypes import i32, i64, u32, u64
 from tilec.ir import ops
 from tilec.ir.core import Value
 from tilec.layouts.layout import Layout
+from tilec.layouts.spread import run_length, vectors
 from tilec.plan import Expr
 
 
@@ -47,6 +50,17 @@ def _elementwise(frame: KernelFrame, op: ops.Elementwise) -> None:
     if divides and frame.facts.range(op.args[0])[0] >= 0 and frame.facts.range(op.args[1])[0] > 0:
         kind = "udiv" if kind == "floordiv" else "urem"
     frame[op.result] = [frame.emit.apply(kind, *args) for args in zip(*(frame[arg] for arg in op.args), strict=True)]
+    if divides or kind == "shr":
+        _share_equal_runs(frame, op.result)
+
+
+def _share_equal_runs(frame: KernelFrame, tile: Value) -> None:
+    """Equal neighbours take one register, so that what follows from them, such as a random block, is made once."""
+    for axis in range(len(tile.shape)):
+        length = gcd(frame.facts.runs(tile, axis)[1], run_length(layout_of(tile), axis))
+        for _, (first, *others) in vectors(layout_of(tile), axis, length) if length > 1 else ():
+            for register in others:
+                frame[tile][register] = frame[tile][first]
 
 
 @lowers(ops.Convert)
