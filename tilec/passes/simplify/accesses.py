@@ -18,7 +18,7 @@ from tilec.passes.simplify.shapes import is_made_from_indices, unbroadcast
 Item = TypeVar("Item")
 
 
-def _with(items: tuple[Item, ...], position: int, item: Item) -> tuple[Item, ...]:
+def with_item(items: tuple[Item, ...], position: int, item: Item) -> tuple[Item, ...]:
     return (*items[:position], item, *items[position + 1 :])
 
 
@@ -26,13 +26,13 @@ def simplify_place(op: Access, rewriter: Rewriter) -> None:
     """Changes an access in place, so that it touches the same elements with plainer operands."""
     before = op.starts, op.lives, op.mask
     for axis in range(len(op.starts)):
-        op.starts = _with(op.starts, axis, narrowed(unbroadcast(op.starts[axis]), rewriter))
+        op.starts = with_item(op.starts, axis, narrowed(unbroadcast(op.starts[axis]), rewriter))
         _gather_as_run(op, axis, rewriter)
     if op.mask is not None and rewriter.facts.constant(op.mask) == 1:
         op.mask = None
     for axis, live in enumerate(op.lives):
         if live is not None and _cuts_nothing(op, axis, live, rewriter.facts):
-            op.lives = _with(op.lives, axis, None)
+            op.lives = with_item(op.lives, axis, None)
     if isinstance(op, Load):
         op.zeroed = tuple(axis for axis in op.zeroed if op.lives[axis] is not None)
     rewriter.changed |= before != (op.starts, op.lives, op.mask)
@@ -48,8 +48,8 @@ def _gather_as_run(op: Access, axis: int, rewriter: Rewriter) -> None:
     if moving:
         if len(moving) > 1 or op.runs[axis] is not None or moving[0] in op.runs:
             return
-        op.runs, op.steps = _with(op.runs, axis, moving[0]), _with(op.steps, axis, form.steps[moving[0]])
-    op.starts = _with(op.starts, axis, narrowed(form.build(rewriter, i64), rewriter))
+        op.runs, op.steps = with_item(op.runs, axis, moving[0]), with_item(op.steps, axis, form.steps[moving[0]])
+    op.starts = with_item(op.starts, axis, narrowed(form.build(rewriter, i64), rewriter))
 
 
 def _cuts_nothing(op: Access, axis: int, live: Value, facts: Facts) -> bool:
@@ -79,20 +79,22 @@ def load_each_run_once(op: Load, rewriter: Rewriter) -> Value | None:
         length = gcd(size, *(rewriter.facts.runs(value, axis)[1] for value in varying))
         if length == 1 or not all(is_made_from_indices(value, rewriter) for value in varying):
             continue
-        shape, ones = _with(op.shape, axis, size // length), (1,) * len(op.shape)
+        shape, ones = with_item(op.shape, axis, size // length), (1,) * len(op.shape)
         firsts = {
             value: rewriter(
-                Slice(value, (0,) * len(shape), _with(ones, axis, length), _with(value.shape, axis, shape[axis]))
+                Slice(
+                    value, (0,) * len(shape), with_item(ones, axis, length), with_item(value.shape, axis, shape[axis])
+                )
             )
             for value in varying
         }
-        small = dataclasses.replace(op, shape=shape, lives=_with(op.lives, axis, None))
+        small = dataclasses.replace(op, shape=shape, lives=with_item(op.lives, axis, None))
         small.map_operands(lambda value: firsts.get(value, value))  # noqa: B023
         loaded = rewriter(small)
         if length == size:
             return rewriter.broadcast(loaded, op.shape)
         column = rewriter(Reshape(loaded, (*shape[: axis + 1], 1, *shape[axis + 1 :])))
-        return rewriter(Reshape(rewriter.broadcast(column, _with(column.shape, axis + 1, length)), op.shape))
+        return rewriter(Reshape(rewriter.broadcast(column, with_item(column.shape, axis + 1, length)), op.shape))
     return None
 
 

@@ -11,6 +11,7 @@ from tilec.passes.simplify import accesses, algebra, control, narrowing, product
 from tilec.passes.simplify.dead import remove_dead
 from tilec.passes.simplify.driver import Rewriter, Rule, is_scalar
 from tilec.passes.simplify.hoisting import hoist_scalars
+from tilec.passes.simplify.interleaving import merge_interleaved
 
 MOST_SWEEPS = 8
 
@@ -78,6 +79,8 @@ def simplify(kernel: Kernel, context: Context) -> None:
     for _ in range(MOST_SWEEPS):
         if not _sweep(kernel, context, SIMPLIFY) | hoist_scalars(kernel):
             break
+    if merge_interleaved(kernel):
+        _sweep(kernel, context, SIMPLIFY)
 
 
 def tidy(kernel: Kernel, context: Context) -> None:
