@@ -219,3 +219,21 @@ def test_only_a_long_odd_axis_gets_ghosts(rows, clusters):
     )
     plan = prefixes.compile(*arguments, target="sm_90a").plan
     assert compile_expressions([plan.clusters])({("dim", "B"): 5, ("dim", "M"): 64 * rows}) == [clusters]
+
+
+@pytest.mark.parametrize("depth", [0, 64, 200])
+def test_a_sum_that_starts_from_a_tile_gets_each_step_once(run, rng, depth):
+    """With `mma.sync`, each trip leaves its last step to the next, and the loop's end makes the one that is left."""
+
+    @tile.kernel
+    def onto(a: In[64, K], b: In[K, 64], c: InOut[64, 64, f32]):
+        for _ in tile.grid(1):
+            acc = c[:, :]
+            for k in tile.tiles(K, 64):
+                acc += a[:, k] @ b[k, :]
+            c[:, :] = acc
+
+    a, b, c = small_ints(rng, (64, depth)), small_ints(rng, (depth, 64)), small_ints(rng, (64, 64), np.float32)
+    expected = c + wide(a) @ wide(b)
+    run(onto.with_options(warps=2), a, b, c)
+    assert_same(c, expected)
