@@ -6,6 +6,7 @@ import pytest
 from pipeline.kernels import K, M, N, matmul, square, texts
 
 from tilec import tile
+from tilec.backends.nvidia.assembler import assemble
 from tilec.compiler import PASSES, compile_kernel
 from tilec.ir.parser import parse_kernel
 from tilec.options import Options
@@ -29,6 +30,12 @@ def test_ampere_keeps_copies_in_flight_with_one_role():
     for part in "mma.sync", "ldmatrix", "cp.async.cg", "cp.async.wait_group 1":
         assert part in compiled.asm
     assert (compiled.plan.threads, compiled.assembly.spill_bytes) == (256, 0)
+
+
+def test_amperes_code_does_not_spill_on_a_later_chip():
+    a, _, c = square()
+    compiled = matmul.compile(a, tile.like((4096, 4096), a.dtype, strides=(1, 4096)), c, target="sm_80")
+    assert assemble(compiled.asm, target_named("sm_90a")).spill_bytes == 0
 
 
 @pytest.mark.parametrize("target", ["sm_90a", "sm_80"])

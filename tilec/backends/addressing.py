@@ -63,6 +63,17 @@ class Place:
         in_tensor = emit.apply("min", emit.apply("sub", self._size(unit, first), first), at[run] + most)
         return emit.apply("sub", emit.apply("min", emit.convert(in_tensor, i32), self._room(run)), at[run])
 
+    def touched_along(self, run: int) -> Reg | None:
+        """How many elements are touched along a run from the origin. None if untouched ones may come before them."""
+        emit, access = self.emit, self.access
+        count = self._room(run)
+        for axis in (axis for axis, own in enumerate(access.runs) if own == run):
+            low = self.frame.facts.range(access.starts[axis])[0]
+            if access.steps[axis] != 1 or low < 0 or self.firsts[axis].dtype is not i32:
+                return None
+            count = emit.apply("min", count, emit.apply("sub", self._size(axis, count), self.firsts[axis]))
+        return emit.apply("select", self.at((0,) * len(access.shape), {})[2], count, 0)
+
     def _room(self, run: int) -> Reg:
         live = self.access.lives[run]
         return self.emit.apply("sub", self.frame.scalar(live) if live else self.access.shape[run], self.origin[run])

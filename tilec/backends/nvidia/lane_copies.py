@@ -85,6 +85,10 @@ def copy_by_lanes(frame: PtxFrame, op: Copy, unroll: int) -> None:
 def _copy_one(frame: PtxFrame, op: Copy, place: Place, at: tuple[int, ...], length: int, when: Reg | None) -> None:
     emit, itemsize = frame.emit, op.field_type.dtype.bytes
     address, offset, touched = place.at(at, {})
+    outer = 1 - op.field_type.inner
+    # One count for all of a thread's rows. A test for each would be hoisted out of the loop, and take registers.
+    if at[outer] and not isinstance(op, Gather) and (rows := place.touched_along(outer)):
+        touched = emit.apply("gt", rows, at[outer])
     target = frame.shared_tile(op.field).address(emit, place.origin, at)
     if length == 1:
         element = emit.load_global(address, offset, [emit.constant(0, _BITS[itemsize])], touched, True)
