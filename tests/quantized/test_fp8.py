@@ -1,5 +1,7 @@
 """`ops.quantize_fp8` and `ops.fp8_matmul`."""
 
+import re
+
 import numpy as np
 import pytest
 from ml_dtypes import bfloat16
@@ -57,12 +59,22 @@ def test_a_wide_tile_is_two_products(device, rng, monkeypatch, n, k):
     check_product(device, rng, "group", "block", n=n, k=k)
 
 
+@pytest.mark.parametrize("stages", [1, 2, 3])
+def test_a_wide_tile_goes_round_a_ring_of_any_depth(device, rng, monkeypatch, stages):
+    monkeypatch.setattr(fp8, "choose_tile", lambda *_: (128, 256))
+    monkeypatch.setattr(fp8, "scaled_matmul", fp8.scaled_matmul.with_options(stages=stages))
+    check_product(device, rng, "group", "block", m=130, n=256, k=896)
+
+
 def test_a_wide_tile_turns_back_under_its_last_product_and_assembles_cleanly():
     x, scales = tile.like((4096, 4096), tile.e4m3), tile.like((4096, 32), tile.f32, strides=(1, 4096))
     arguments = x, scales, x, tile.like((32, 32), tile.f32), None, tile.like((4096, 4096), tile.bf16)
     compiled = fp8.scaled_matmul.compile(*arguments, target="sm_90a", X_PER="group", W_PER="block", BM=128, BN=256)
     assert "turns back under its last product; the groups take turns" in str(compiled.explain())
     assert (compiled.assembly.warnings, compiled.assembly.spill_bytes) == ((), 0)
+    # The slot is entered before the wait and released after the issue, so neither stands between two products.
+    steps = re.findall(r"try_wait|bar\.sync|wait_group|commit_group|bar\.arrive|arrive\.shared::cluster", compiled.asm)
+    assert "try_wait bar.sync wait_group commit_group bar.arrive arrive.shared::cluster" in " ".join(steps)
 
 
 @pytest.mark.parametrize("w_per", SIZES)

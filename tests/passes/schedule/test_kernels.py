@@ -199,12 +199,13 @@ def largest_rise(a: In[S, SK], b: In[D, SK], rise: Out[S, D], last: Out[S, D]):
         rise[m, :], last[m, :] = most, before
 
 
-@pytest.mark.parametrize("trips", [0, 1, 4])
-def test_a_product_outlives_the_next_that_starts_in_its_registers(run, rng, monkeypatch, trips):
+@pytest.mark.parametrize("trips, stages", [(0, None), (1, None), (2, None), (7, None), (4, 1), (4, 2), (7, 3)])
+def test_a_product_outlives_the_next_that_starts_in_its_registers(run, rng, monkeypatch, trips, stages):
     monkeypatch.setattr(planner, "GAIN", 1)  # no order beats source order
     a, b, (rise, last) = normal(rng, (130, 64 * trips)), normal(rng, (64, 64 * trips)), poisoned((2, 130, 64))
-    run(largest_rise, a, b, rise, last)
-    assert not trips or "turns back" in schedule_of(largest_rise.compile(a, b, rise, last, target="sm_90a"))["text"]
+    kernel = largest_rise.with_options(stages=stages)
+    run(kernel, a, b, rise, last)
+    assert not trips or "turns back" in schedule_of(kernel.compile(a, b, rise, last, target="sm_90a"))["text"]
     steps = [
         np.zeros((130, 64)),
         *(wide(a[:, k : k + 64]) @ wide(b[:, k : k + 64]).T for k in range(0, 64 * trips, 64)),

@@ -57,6 +57,8 @@ def turn_blocks(problem: Problem, order: Order) -> bool:
         return False
     first, last = map(order.sequence.index, order.turn)
     inside = [problem.tasks[node].kind for node in order.sequence[first : last + 1]]
+    if order.holds_slots:  # then no slot is entered in the turn, which may start by waiting for the group's own product
+        return "retire" in inside[1:] or any(task.barrier for task in problem.tasks)
     # The group that waits for the turn may still hold a slot that the other needs for it.
     ends = ([order.sequence.index(node) for node in order.ends(buffer.readers)] for buffer in problem.buffers)
     starved = any(first <= left < entered <= last for entered, left in ends)

@@ -107,25 +107,41 @@ class _Frame:
     def run(self, stages: range, shift: int, turn: tuple[int, int] | None = None) -> None:
         """One round, of the nodes in these stages, each at a lag of its stage plus `shift`."""
         nodes = [node for node in self.order.sequence if self.order.stages[node] in stages]
-        previous = None
+        holds, previous = self.order.holds_slots, None
+        exits: list[tuple[list[Op], int]] = []
+
+        def enter(node: int) -> None:
+            for slot, first, _ in self.brackets:
+                if node == first:
+                    self._copy(slot.entry, self.order.stages[node] + shift)
+
+        def leave() -> None:
+            while exits:
+                self._copy(*exits.pop(0))
+
+        for node in nodes if holds else ():
+            enter(node)
         for kind, neighbours in groupby(nodes, lambda node: self.body.nodes[node].kind):
             steps = [(node, self.order.stages[node] + shift) for node in neighbours]
             if kind == "retire":
-                self._retire([(self.body.nodes[node].ops[0].result, lag) for node, lag in steps], previous == "vector")
+                if turn and steps[0][0] == turn[0]:
+                    self.builder.add(ops.Turn("take"))
+                pinned = previous == "vector" and not holds
+                self._retire([(self.body.nodes[node].ops[0].result, lag) for node, lag in steps], pinned)
             previous = kind
             for node, lag in steps:
-                for slot, first, _ in self.brackets:
-                    if node == first:
-                        self._copy(slot.entry, lag)
-                if turn and node == turn[0]:
-                    self.builder.add(ops.Turn("take"))
+                if not holds:
+                    enter(node)
                 if kind != "retire":
+                    if turn and node == turn[0]:
+                        self.builder.add(ops.Turn("take"))
                     self._start(self.body.nodes[node].ops, lag)
                 if turn and node == turn[1]:
                     self.builder.add(ops.Turn("give"))
-                for slot, _, last in self.brackets:
-                    if node == last and slot.exit:
-                        self._copy([slot.exit], lag)
+                exits += [([slot.exit], lag) for slot, _, last in self.brackets if node == last and slot.exit]
+                if kind == "issue" or not holds:
+                    leave()
+        leave()
 
     def _start(self, run: Sequence[Op], lag: int) -> None:
         for op in run:

@@ -21,6 +21,7 @@ class Order:
     stages: tuple[int, ...]
     turn: tuple[int, int] | None = None
     alone: bool = False  # each product starts from zero, and is waited for before the next is issued
+    holds_slots: bool = False  # slots are entered as their round begins, and left only after an issue or as it ends
 
     @property
     def last_stage(self) -> int:
@@ -39,7 +40,8 @@ class Order:
     def slots_held(self, readers: Sequence[int]) -> int:
         """The most slots of one ring that are held at once."""
         first, last = self.ends(readers)
-        return self.stages[last] - self.stages[first] + (self.sequence.index(last) >= self.sequence.index(first))
+        overlap = self.holds_slots or self.sequence.index(last) >= self.sequence.index(first)
+        return self.stages[last] - self.stages[first] + overlap
 
 
 def source_order(count: int) -> Order:

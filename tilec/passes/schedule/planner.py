@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, takewhile
 from math import ceil
 
 from tilec.errors import InternalError
@@ -54,16 +54,32 @@ def _with_turns(problem: Problem, order: Order) -> Iterator[Order]:
             yield replace(order, turn=(nodes[0], nodes[-1]))
 
 
+def _tightened(problem: Problem, order: Order) -> Order:
+    """For products that run alone, leaves only the work on one's result between its end and the next one's issue."""
+    held = replace(order, holds_slots=True)
+    depths = [(buffer, held.slots_held(buffer.readers) + 1) for buffer in problem.buffers]  # one more is being filled
+    added = sum(max(depth - buffer.depth, 0) * buffer.slot_bytes for buffer, depth in depths)
+    if added > problem.spare_bytes or any(depth > buffer.limit for buffer, depth in depths):
+        return order
+    before = takewhile(lambda node: problem.tasks[node].kind != "issue", order.sequence)
+    early = [node for node in before if not order.stages[node]]
+    waits = any(edge.target in early and edge.source not in early for edge in problem.edges + problem.reuses)
+    if not waits and not any(problem.tasks[node].barrier for node in early):
+        held = replace(held, sequence=tuple(dict.fromkeys([*early, *order.sequence])))
+    return _staggered(problem, held)
+
+
 def _staggered(problem: Problem, order: Order) -> Order:
-    """For products that run alone, the groups take turns from the end of one to the issue of the next.
+    """The groups take turns from the wait for one product to the issue of the next.
 
     The tensor core serves groups an instruction at a time, so those that start in step finish in step, and then it
     idles while they all add. `play` serves whole products, and cannot see that.
     """
-    issue = next(node for node in order.sequence if problem.tasks[node].kind == "issue")
-    staggered = replace(order, turn=(order.sequence[1], issue))
-    between = sum(problem.tasks[node].cycles for node in order.sequence[1 : order.sequence.index(issue)])
-    hidden = 0 < between <= (problem.groups - 1) * problem.tasks[issue].product
+    kinds = [problem.tasks[node].kind for node in order.sequence]
+    retire, issue = kinds.index("retire"), kinds.index("issue")
+    staggered = replace(order, turn=(order.sequence[retire], order.sequence[issue]))
+    between = sum(problem.tasks[node].cycles for node in order.sequence[retire + 1 : issue])
+    hidden = 0 < between <= (problem.groups - 1) * problem.tasks[order.sequence[issue]].product
     return staggered if hidden and not turn_blocks(problem, staggered) else order
 
 
@@ -124,7 +140,7 @@ def solved_order(
         ties=len(others),
     )
     chosen = shadowed_source_order(body) if order is source else order
-    chosen = _staggered(problem, chosen) if chosen and chosen.alone else chosen
+    chosen = _tightened(problem, chosen) if chosen and chosen.alone else chosen
     timeline, groups = play(nominal, order), kernel.warps // 4
     note_solved(context, body, chosen or order, figures, timeline, groups, is_source=order is source)
     return chosen
