@@ -94,9 +94,11 @@ def main():
             ours, theirs = map(statistics.median, times)
             tables.row(label, f"{ours:.1f}", f"{theirs:.1f}", f"{ours / theirs:.2f}")
 
+        # An installed package has its bytecode. The first process writes that, whatever this one's settings are.
         command = [sys.executable, "-c", FIRST_CALL]
-        environment = {**os.environ, "TILEC_NO_COMPILE": "1"}
-        said = subprocess.run(command, cwd=ROOT, env=environment, check=True, stdout=subprocess.PIPE).stdout
+        settings = {"TILEC_NO_COMPILE": "1", "PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": f"{folder}/bytecode"}
+        for _ in range(2):
+            said = subprocess.check_output(command, cwd=ROOT, env={**os.environ, **settings})
         imported, first = map(float, said.split())
         print(f"\nThe import takes {imported * 1e3:.0f} ms, and a cached GEMM's first call {first * 1e3:.0f} ms.")
 
