@@ -212,3 +212,28 @@ def test_a_product_outlives_the_next_that_starts_in_its_registers(run, rng, monk
     ]
     assert_close(last, steps[-1], 1e-5)
     assert_close(rise, np.diff(steps, axis=0).max(0, initial=0), 1e-5)
+
+
+@tile.kernel
+def weighted_maxima(a: In[S, SK], b: In[D, SK], c: In[D, SK], gate: In[S, SK], out: Out[S, D], *, BM):
+    for m in tile.grid(tile.tiles(S, BM)):
+        total, level = tile.zeros((m, D), f32), tile.zeros((m, 1), f32)
+        for k in tile.tiles(SK, 64):
+            level = tile.maximum(level, gate[m, k.start][:, None].to(f32))
+            total = tile.maximum(total, a[m, k] @ b[:, k].T * level)
+            total += abs(gate[m, k] @ c[:, k].T)
+        out[m, :] = total
+
+
+@pytest.mark.parametrize("rows, warps, trips", [(64, 4, 5), (128, 8, 1), (128, 8, 6), (192, 12, 5)])
+def test_slots_of_several_rings_are_held_under_products_that_run_alone(run, rng, monkeypatch, rows, warps, trips):
+    monkeypatch.setattr(planner, "GAIN", 1)
+    (a, gate), (b, c) = normal(rng, (2, 1000, 64 * trips)), normal(rng, (2, 64, 64 * trips))
+    kernel, out = weighted_maxima.with_options(warps=warps), poisoned((1000, 64))
+    run(kernel, a, b, c, gate, out, BM=rows)
+    assert "turns back" in schedule_of(kernel.compile(a, b, c, gate, out, BM=rows, target="sm_90a"))["text"]
+    total, level = np.zeros((1000, 64)), np.zeros((1000, 1))
+    for k in (slice(first, first + 64) for first in range(0, 64 * trips, 64)):
+        level = np.maximum(level, wide(gate[:, k][:, :1]))
+        total = np.maximum(total, wide(a[:, k]) @ wide(b[:, k]).T * level) + abs(wide(gate[:, k]) @ wide(c[:, k]).T)
+    assert_close(out, total, 1e-5)
