@@ -2,6 +2,7 @@
 
 import runpy
 import sys
+from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 
@@ -20,7 +21,8 @@ CLUSTERINGS = [(262144, 1024, 128), (65536, 8192, 128), (262144, 1024, 64)]  # p
 def example(file, name):
     """Runs the example, with its own check, and gives its kernel."""
     sys.path.insert(0, str(FOLDER))
-    return runpy.run_path(str(FOLDER / file))[name]
+    with redirect_stdout(sys.stderr):  # standard output becomes the page's table
+        return runpy.run_path(str(FOLDER / file))[name]
 
 
 def random(*shape):
