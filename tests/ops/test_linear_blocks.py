@@ -183,6 +183,8 @@ def angles(rng, leading, pairs, given, dtype):
     ((136,), (1, 1), 128, 64, None, bfloat16, 32, LARGE),
     ((3, 1), (2, 1), 64, 32, (3, 1), F16, 8, None),
     ((2, 5), (3, 2), 10, 4, None, F32, None, None),
+    ((2, 16), (1, 1), 32, 16, None, bfloat16, None, SPLIT),  # the second kernel's tiles hold both sequences
+    long((3, 16), (1, 1), 96, 48, None, F16, 2, SPLIT),
     long((2, 128), (3, 1), 64, 32, None, F16, None, LARGE),
     long((2, 70), (2, 1), 128, 64, (1, 70), bfloat16, 2, LARGE),
     long((140,), (2, 1), 80, 16, (140,), bfloat16, 2, LARGE),

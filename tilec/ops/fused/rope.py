@@ -114,7 +114,8 @@ def linear_rope(
     out = rows.results(out, x, *(array._replace(shape=(*leading, n, size)) for n in (heads, kv_heads, kv_heads)))
     writes, x = tuple(flattened_out(each, 2) for each in out), flattened(x)
     tiling = choose_tiling(x, columns, size)
-    in_order = positions is None and (length == prod(leading) or length % tiling.bm == 0)
+    # Where K is split, the epilogue is a second kernel with tiles of another height.
+    in_order = positions is None and (length == prod(leading) or (tiling.splits == 1 and length % tiling.bm == 0))
     block, reads = (ROPE_IN_ORDER, (cos, sin)) if in_order else (ROPE, (cos, sin, flattened(positions, 0)))
     block.multiply(x, w, flattened(squares), *reads, *writes, number=length, tiling=tiling, strip=size)
     return out
