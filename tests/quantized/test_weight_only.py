@@ -117,6 +117,11 @@ def test_leading_axes(rng, shape):
     assert_close(y, wide(x) @ wide(ops.dequantize(w)).T, 1e-2)
 
 
+def test_no_tokens_with_a_plan_that_shares_tiles(device, rng):
+    arrays, _ = exact_case(device, rng, 0, 128, 512)
+    assert run_plan(device, arrays, (0, 128), Plan(8, 128, 1)).shape == (0, 128)
+
+
 def test_refusals(rng):
     x, w = normal(rng, (2, 3, 64)), ops.quantize(normal(rng, (24, 64)), tile.i4)
     for arguments, keywords, words in [

@@ -118,8 +118,8 @@ def shared_tiles(
     """
     check_groups(values, scales, GROUP, GROUP_ROWS)
     steps, down, across = tile.cdiv(K, BK), tile.cdiv(M, BM), tile.cdiv(N, BN)
-    tile.require(share > 0, steps > 0, down > 0, steps * down * across + share < 2**30)
-    steps, down, total = steps.to(i32), down.to(i32), (steps * down * across).to(i32)
+    tile.require(share > 0, steps > 0, steps * down * across + share < 2**30)
+    steps, down, total = steps.to(i32), max(down, 1).to(i32), (steps * down * across).to(i32)
     together = 4 if BM * BN <= 4096 else 1  # parts whose loads are in flight at once
     for program in tile.grid(tile.cdiv(total, share)):
         begin = program.to(i32) * share
