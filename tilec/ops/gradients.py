@@ -13,6 +13,7 @@ import torch
 
 from tilec.errors import ArgumentError
 from tilec.ops.calling import FUNCTIONS
+from tilec.ops.weights import Quantized
 
 Gradients = dict[str, Any]
 
@@ -126,6 +127,8 @@ def _grouped_outer(grads: Any, kept: Any, needed: Container[str], a: Any, b: Any
 
 def _linear(grad: Any, needed: Container[str], x: Any, w: Any) -> Gradients:
     """From the gradient of `x @ w.T`."""
+    if isinstance(w, Quantized):
+        raise ArgumentError("no gradient passes through a quantised `w`: call the block under `torch.no_grad()`")
     grad, rows = torch.atleast_2d(grad.to(x.dtype)).flatten(0, -2), torch.atleast_2d(x).flatten(0, -2)
     return {
         "x": FUNCTIONS["matmul"].public(grad, w).view(x.shape) if "x" in needed else None,

@@ -55,7 +55,7 @@ def _dense(x: In[R, K], w: In[E, N, K], bias: In[E, N] | None, offsets: In[E + 1
         acc = tile.zeros((m, n), f32)
         for k in tile.tiles(K, BK):
             acc += x[m, k] @ w[e, n, k].T
-        finish(y, m, n, acc, None, None if bias is None else bias.at[e])
+        finish(m, n, acc, y, None, None if bias is None else bias.at[e])
 
 
 @tile.kernel
@@ -80,7 +80,7 @@ def _narrow(
     for (e, m), n in tile.grid(tile.segments(offsets, BM), tile.tiles(WIDTH, BN)):
         own = n + min(e, E) * WIDTH
         acc = decoded_product(x, values, scales, zeros, m, own, 0, tile.cdiv(K, BK), GROUP, GROUP_ROWS, BK)
-        finish(y, m, n, acc, overall, None if bias is None else bias.at[e])
+        finish(m, n, acc, y, overall, None if bias is None else bias.at[e])
 
 
 @tile.kernel

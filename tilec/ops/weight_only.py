@@ -7,22 +7,20 @@ from math import prod
 from typing import Any, NamedTuple
 
 from tilec import tile
-from tilec.ops.chips import target_of, typical
+from tilec.ops.chips import processors_of, target_of, typical
 from tilec.ops.flattening import flattened, flattened_out
 from tilec.ops.hadamard import rotated
 from tilec.ops.quantizers import WIDE_RANGE
 from tilec.ops.rows import FLOATS, checked, optional
 from tilec.ops.weights import Quantized, centred, checked_weight, scales_of
-from tilec.runtime.arrays import NOWHERE, Array
+from tilec.runtime.arrays import Array
 from tilec.runtime.frameworks import allocate
-from tilec.runtime.kernel import driver_for
 from tilec.runtime.narrow import Prepacked
 from tilec.tile import ArgumentError, In, InOut, Out, bf16, f16, f32, i32
 
 M, N, K, BANDS, GROUPS, SLOTS, COUNTERS = tile.dims("M N K BANDS GROUPS SLOTS COUNTERS")
 BM, BN = tile.dims("BM BN", static=True)
 STEP = 128  # columns; the width of a prepacked unit
-_PROCESSORS = 132  # an H100's, for stand-ins
 _COUNTERS = 1024  # a multiple of this is kept, so that all shapes share one buffer
 # Tiles of (tokens, channels, columns in a step), with their microseconds for 128 columns. Fitted on 4 bits.
 TILES = {
@@ -41,24 +39,36 @@ _CROWDING = 1.06  # at its power limit, a fuller chip runs slower
 
 
 @tile.func
-def decoded_product(x, values, scales, zeros, m, n, first, last, group, group_rows, width):
-    """The sum over some steps of K. All lanes of a step are live, since what lies past K reads as zero."""
+def decoded_products(x, values, scales, zeros, m, spans, first, last, group, group_rows, width):
+    """For each span of channels, the sum over some steps of K. A step's lanes are all live: past K, they read zero."""
     # f16 cannot hold the values or the scales of a type with a wide range, only their products.
     too_wide = values.dtype.max > (f16.max if group is None else WIDE_RANGE)
     through = f32 if x.dtype is f16 and too_wide else x.dtype
-    acc = tile.zeros((m, n), f32)
+    scaled_first, sums = group is not None or through is f32, ()
+    for n in spans:
+        sums += (tile.zeros((m, n), f32),)
     for step in range(first, last):
         k = tile.span(step * width, step * width + width, width)
-        g = k.index * 0 if group is None else k.index // group
-        weights = centred(values, zeros, n, k, g, through)
-        if group is not None or through is f32:
-            weights *= scales_of(scales, n, g, group_rows).to(through)
-        acc += x[m, k] @ weights.to(x.dtype).T
-    return acc if group is not None or through is f32 else acc * scales[n.index // group_rows, 0].to(f32)[None, :]
+        g, later = k.index * 0 if group is None else k.index // group, ()
+        for n, acc in zip(spans, sums):
+            weights = centred(values, zeros, n, k, g, through)
+            if scaled_first:
+                weights *= scales_of(scales, n, g, group_rows).to(through)
+            later += (acc + x[m, k] @ weights.to(x.dtype).T,)
+        sums = later
+    results = ()
+    for n, acc in zip(spans, sums):
+        results += (acc if scaled_first else acc * scales[n.index // group_rows, 0].to(f32)[None, :],)
+    return results
 
 
 @tile.func
-def finish(y, m, n, acc, overall, bias):
+def decoded_product(x, values, scales, zeros, m, n, first, last, group, group_rows, width):
+    return decoded_products(x, values, scales, zeros, m, (n,), first, last, group, group_rows, width)[0]
+
+
+@tile.func
+def finish(m, n, acc, y, overall, bias):
     acc = acc if overall is None else acc * overall[()]
     y[m, n] = acc if bias is None else acc + bias[n].to(f32)[None, :]
 
@@ -89,7 +99,51 @@ def whole_tiles(
     check_groups(values, scales, GROUP, GROUP_ROWS)
     for m, n in tile.grid(tile.tiles(M, BM), tile.tiles(N, BN)):
         acc = decoded_product(x, values, scales, zeros, m, n, 0, tile.cdiv(K, BK), GROUP, GROUP_ROWS, BK)
-        finish(y, m, n, acc, overall, bias)
+        finish(m, n, acc, y, overall, bias)
+
+
+@tile.func
+def count_steps(x, values, sizes, share):
+    """The steps of a tile, the tiles down the tokens, and the steps of all tiles."""
+    steps, down = tile.cdiv(x.shape[1], sizes[2]), tile.cdiv(x.shape[0], sizes[0])
+    total = steps * down * tile.cdiv(values.shape[0], sizes[1])
+    tile.require(share > 0, steps > 0, total + share < 2**30)
+    return steps.to(i32), max(down, 1).to(i32), total.to(i32)
+
+
+@tile.func
+def take_share(x, weight, sizes, counts, program, share, partials, arrivals, deliver, *context):
+    """The steps of all tiles lie in one line, and each program takes `share` of them.
+
+    A program leaves its part of a shared tile in slot 2p, or 2p + 1 if it began in an earlier tile. The last to arrive
+    adds the parts in the order of K, so the result does not depend on who that is. It calls `deliver`.
+    """
+    (values, scales, zeros, group, group_rows), (rows, columns, width), (steps, down, total) = weight, sizes, counts
+    together = 4 if rows * columns <= 4096 else 1  # parts whose loads are in flight at once
+    begin = program.to(i32) * share
+    end = min(begin + share, total)
+    for number in range(begin // steps, tile.cdiv(end, steps)):
+        start = number.to(i32) * steps
+        row, column = number.to(i32) % down, number.to(i32) // down
+        m = tile.span(row.to(tile.i64) * rows, x.shape[0], rows)
+        n = tile.span(column.to(tile.i64) * columns, values.shape[0], columns)
+        first, last = max(begin - start, 0), min(end - start, steps)
+        acc = decoded_product(x, values, scales, zeros, m, n, first, last, group, group_rows, width)
+        done = last - first == steps
+        if not done:
+            opener, closer = start // share, (start + steps - 1) // share
+            partials[2 * program + (begin < start), m - m.start, n - n.start] = acc
+            done = arrivals.at[opener].atomic_add(1, order="acq_rel") == closer - opener
+            if done:
+                arrivals[opener] = 0
+                acc = tile.zeros((m, n), f32)
+                for lowest in range(opener, closer + 1, together):
+                    for later in tile.static_range(together):
+                        other = lowest + later
+                        slot = 2 * other + (other * share < start)
+                        acc += partials.at[slot, m - m.start, n - n.start].load(mask=other <= closer)
+        if done:
+            deliver(m, n, acc, *context)
 
 
 @tile.kernel
@@ -111,40 +165,10 @@ def shared_tiles(
     BN,
     BK,
 ):
-    """The steps of all tiles lie in one line, and each program takes `share` of them.
-
-    A program leaves its part of a shared tile in slot 2p, or 2p + 1 if it began in an earlier tile. The last to arrive
-    adds the parts in the order of K, so the result does not depend on who that is.
-    """
     check_groups(values, scales, GROUP, GROUP_ROWS)
-    steps, down, across = tile.cdiv(K, BK), tile.cdiv(M, BM), tile.cdiv(N, BN)
-    tile.require(share > 0, steps > 0, steps * down * across + share < 2**30)
-    steps, down, total = steps.to(i32), max(down, 1).to(i32), (steps * down * across).to(i32)
-    together = 4 if BM * BN <= 4096 else 1  # parts whose loads are in flight at once
-    for program in tile.grid(tile.cdiv(total, share)):
-        begin = program.to(i32) * share
-        end = min(begin + share, total)
-        for number in range(begin // steps, tile.cdiv(end, steps)):
-            start = number.to(i32) * steps
-            row, column = number.to(i32) % down, number.to(i32) // down
-            m, n = tile.span(row.to(tile.i64) * BM, M, BM), tile.span(column.to(tile.i64) * BN, N, BN)
-            first, last = max(begin - start, 0), min(end - start, steps)
-            acc = decoded_product(x, values, scales, zeros, m, n, first, last, GROUP, GROUP_ROWS, BK)
-            done = last - first == steps
-            if not done:
-                opener, closer = start // share, (start + steps - 1) // share
-                partials[2 * program + (begin < start), m - m.start, n - n.start] = acc
-                done = arrivals.at[opener].atomic_add(1, order="acq_rel") == closer - opener
-                if done:
-                    arrivals[opener] = 0
-                    acc = tile.zeros((m, n), f32)
-                    for lowest in range(opener, closer + 1, together):
-                        for later in tile.static_range(together):
-                            other = lowest + later
-                            slot = 2 * other + (other * share < start)
-                            acc += partials.at[slot, m - m.start, n - n.start].load(mask=other <= closer)
-            if done:
-                finish(y, m, n, acc, overall, bias)
+    weight, counts = (values, scales, zeros, GROUP, GROUP_ROWS), count_steps(x, values, (BM, BN, BK), share)
+    for program in tile.grid(tile.cdiv(counts[2], share)):
+        take_share(x, weight, (BM, BN, BK), counts, program, share, partials, arrivals, finish, y, overall, bias)
 
 
 @tile.kernel
@@ -160,6 +184,23 @@ class Plan(NamedTuple):
     columns: int
     share: int = 0  # steps for each program, or 0 if each takes a whole tile
     width: int = STEP
+
+
+def matched(x: Any, shape: tuple, order: Any, hadamard: int | None) -> Any:
+    """`x`, or a copy in scratch whose columns match the weight's."""
+    if order is None and hadamard is None:
+        return x
+    copy = tile.scratch(shape, x.dtype)
+    match_columns(x, order, copy, HADAMARD=hadamard)
+    return copy
+
+
+def exchange(m: Any, n: Any, k: Any, plan: tuple) -> tuple[Any, Any]:
+    """Scratch for the parts of shared tiles, and for the counts of their arrivals."""
+    rows, columns, share, width = plan
+    programs = _cdiv(_cdiv(m, rows) * _cdiv(n, columns) * _cdiv(k, width), share)
+    partials = tile.scratch((2 * programs, rows, columns), f32)
+    return partials, tile.scratch(_cdiv(programs, _COUNTERS) * _COUNTERS, i32, zeroed="once")
 
 
 @tile.op
@@ -178,18 +219,13 @@ def weight_only(
     HADAMARD,
     PLAN,
 ):
-    if order is not None or HADAMARD is not None:
-        x, given = tile.scratch((M, K), x.dtype), x
-        match_columns(given, order, x, HADAMARD=HADAMARD)
+    x = matched(x, (M, K), order, HADAMARD)
     rows, columns, share, width = PLAN
     constants = {"GROUP": GROUP, "GROUP_ROWS": GROUP_ROWS, "BM": rows, "BN": columns, "BK": width}
     if not share:
         (whole_tiles if rows < typical(M)[0] else _unpaired)(x, values, scales, zeros, overall, bias, y, **constants)
         return
-    programs = _cdiv(_cdiv(M, rows) * _cdiv(N, columns) * _cdiv(K, width), share)
-    partials = tile.scratch((2 * programs, rows, columns), f32)
-    arrivals = tile.scratch(_cdiv(programs, _COUNTERS) * _COUNTERS, i32, zeroed="once")
-    shared_tiles(x, values, scales, zeros, overall, bias, y, partials, arrivals, share, **constants)
+    shared_tiles(x, values, scales, zeros, overall, bias, y, *exchange(M, N, K, PLAN), share, **constants)
 
 
 _unpaired = whole_tiles.with_options(cluster=1)
@@ -222,9 +258,9 @@ def choose_plan(m: int, n: int, k: int, bits: int, processors: int, widest: int 
         if not share:
             return tiles // processors * wave(processors, steps) + wave(tiles % processors, steps)
         handovers, parts = 1 + bool(steps % share), _cdiv(steps, share) + bool(steps % share)
-        exchange = min(m, rows) * columns * 4 / _EXCHANGE_RATE
+        passing = min(m, rows) * columns * 4 / _EXCHANGE_RATE
         busy = wave(_cdiv(tiles * steps, share), share) * _CROWDING
-        return busy + handovers * (_HANDOVER + exchange) + parts * exchange
+        return busy + handovers * (_HANDOVER + passing) + parts * passing
 
     fitting = min(next((rows for rows in (8, 16, 32, 64, 128) if rows >= m), 256), tallest)
     plans = []
@@ -245,9 +281,17 @@ def tile_limits(x: Array, w: Quantized) -> tuple[int, int]:
     return max(8 * min(w.group_size or 64, 64), STEP) if light else STEP, 256
 
 
-def _processors(array: Array) -> int:
-    driver = driver_for([array])
-    return driver.processors if driver else _PROCESSORS if array.device == NOWHERE else 1
+def checked_activations(x: Any, w: Quantized) -> Array:
+    array = checked("x", x, None, (f16, bf16))
+    if array.shape[-1:] != w.shape[1:]:
+        raise ArgumentError(f"`w` has the shape {w.shape}, so `x` must be [..., {w.shape[1]}], not {array.shape}")
+    return array
+
+
+def constants_for(x: Array, w: Quantized) -> dict[str, Any]:
+    """Those of `weight_only`."""
+    plan = choose_plan(*typical(prod(x.shape[:-1]), *w.shape), w.dtype.bits, processors_of(x), *tile_limits(x, w))
+    return {"GROUP": w.group_size, "GROUP_ROWS": w.group_rows, "HADAMARD": w.hadamard, "PLAN": tuple(plan)}
 
 
 def quantized_matmul(x: Any, w: Quantized, *, bias: Any = None, out: Any = None) -> Any:
@@ -255,17 +299,11 @@ def quantized_matmul(x: Any, w: Quantized, *, bias: Any = None, out: Any = None)
 
     Weights are rounded to the type of `x`, and sums are kept in f32. On one device, a call always gives the same bits.
     """
-    w, array = checked_weight(w), checked("x", x, None, (f16, bf16))
-    rows, columns = w.shape
-    if array.shape[-1:] != (columns,):
-        raise ArgumentError(f"`w` has the shape {w.shape}, so `x` must be [..., {columns}], not {array.shape}")
+    array, rows = checked_activations(x, checked_weight(w)), w.shape[0]
     optional("bias", bias, (rows,))
     shape = (*array.shape[:-1], rows)
     out = allocate(x, shape, array.dtype) if out is None else out
     checked("out", out, shape, FLOATS)
     y = flattened_out(out)
-    sizes = typical(prod(shape[:-1]), rows, columns)
-    plan = choose_plan(*sizes, w.dtype.bits, _processors(array), *tile_limits(array, w))
-    constants = {"GROUP": w.group_size, "GROUP_ROWS": w.group_rows, "HADAMARD": w.hadamard, "PLAN": tuple(plan)}
-    weight_only(flattened(x), w.values, w.scales, w.zeros, w.overall, w.order, bias, y, **constants)
+    weight_only(flattened(x), w.values, w.scales, w.zeros, w.overall, w.order, bias, y, **constants_for(array, w))
     return out

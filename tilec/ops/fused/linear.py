@@ -13,14 +13,33 @@ from tilec.ops.flattening import reshaped
 from tilec.ops.products import aligned_operands, partial_products, pinned
 from tilec.ops.rows import FLOATS, checked
 from tilec.ops.tilings import Tiling, tilings
+from tilec.ops.weight_only import (
+    BANDS,
+    BM,
+    BN,
+    COUNTERS,
+    GROUPS,
+    SLOTS,
+    check_groups,
+    checked_activations,
+    constants_for,
+    count_steps,
+    decoded_products,
+    exchange,
+    matched,
+    take_share,
+    weight_only,
+)
+from tilec.ops.weights import Quantized
 from tilec.runtime.arrays import Array
 from tilec.runtime.frameworks import describe
-from tilec.tile import ArgumentError, In, Out, f32, i64
+from tilec.tile import ArgumentError, In, InOut, Out, bf16, f32, i32, i64
 
 M, N, K, KX, ROWS, STRIPS = tile.dims("M N K KX ROWS STRIPS")
 PARTS, SHARES = tile.dims("PARTS SHARES", static=True)
 _PARTS_AT_ONCE = 128
 _ACCUMULATORS = 128 * 256  # more would leave an epilogue no registers
+_FUSED_ROWS = 64  # a taller tile of a quantised product leaves an epilogue no registers
 _FINISHING = 1024  # elements, in a tile whose product is already in memory
 
 
@@ -63,8 +82,30 @@ def _total(shares, m, n):
     return total
 
 
-def _kernel(epilogue: Any, halves: int, reads: Sequence, writes: Sequence, scalar: Any) -> Any:
-    """It multiplies `x` and `w`, or else adds up `shares` of their product."""
+@tile.func
+def _in_strips(products, m, n, scale, size, epilogue, *rest):
+    for first in tile.static_range(0, n.size, size):
+        strips = ()
+        for product in products:
+            strip = product.pad(0)[:, first : first + size]
+            strips += (strip if scale is None else strip * scale,)
+        epilogue(strips, m, lanes(n.start + first, size), *rest)
+
+
+@tile.func
+def _deliver(_, n, products, m, overall, *rest):
+    """Takes a tile's products with a quantised weight, which lack its overall scale."""
+    scaled = ()
+    for product in products if isinstance(products, tuple) else (products,):
+        scaled += (product.pad(0) if overall is None else product.pad(0) * overall[()],)
+    _in_strips(scaled, m, lanes(n.start, n.size), *rest)
+
+
+def _kernels(epilogue: Any, halves: int, reads: Sequence, writes: Sequence, scalar: Any) -> tuple[Any, Any]:
+    """The first multiplies `x` and `w`, or else adds up `shares` of their product.
+
+    The second decodes a quantised weight, for tokens that fit one tile.
+    """
     read_count, write_count = len(reads), len(writes)
     R, W = ((*annotations, In[()] | None, In[()] | None, In[()] | None) for annotations in (reads, writes))
 
@@ -93,17 +134,53 @@ def _kernel(epilogue: Any, halves: int, reads: Sequence, writes: Sequence, scala
                 products = _products(x, w, m, n, width, halves == 2, BK)
             else:
                 products = (_total(shares, m, n), _total(shares, m, n + width))[:halves]
+            inputs, outputs = (read0, read1, read2)[:read_count], (write0, write1, write2)[:write_count]
             scale = None if squares is None else row_scale(squares, m)
-            for first in tile.static_range(0, BN, STRIP):
-                strips = ()
-                for product in products:
-                    strip = product.pad(0)[:, first : first + STRIP]
-                    strips += (strip if scale is None else strip * scale,)
-                inputs, outputs = (read0, read1, read2)[:read_count], (write0, write1, write2)[:write_count]
-                epilogue(strips, m, lanes(n.start + first, STRIP), inputs, outputs, number)
+            _in_strips(products, m, n, scale, STRIP, epilogue, inputs, outputs, number)
+
+    def quantized(
+        x: In[M, K],
+        values: In[ROWS, K],
+        scales: In[BANDS, GROUPS],
+        zeros: In[ROWS, GROUPS] | None,
+        overall: In[()] | None,
+        squares: In[M, PARTS, f32] | None,
+        read0: R[0],
+        read1: R[1],
+        read2: R[2],
+        write0: W[0],
+        write1: W[1],
+        write2: W[2],
+        number: scalar,
+        partials: InOut[SLOTS, BM, BN, f32] | None,
+        arrivals: InOut[COUNTERS, i32] | None,
+        share: i32,
+        *,
+        GROUP,
+        GROUP_ROWS,
+        BM,
+        BN,
+        BK,
+        STRIP,
+    ):
+        check_groups(values, scales, GROUP, GROUP_ROWS)
+        tile.require(M <= BM, halves == 1 or ROWS % BN == 0)
+        inputs, outputs = (read0, read1, read2)[:read_count], (write0, write1, write2)[:write_count]
+        weight, counts = (values, scales, zeros, GROUP, GROUP_ROWS), count_steps(x, values, (BM, BN, BK), share)
+        for program in tile.grid(tile.cdiv(counts[2], share)):
+            m, size = lanes(0, BM), BN // halves
+            scale = None if squares is None else row_scale(squares, m)  # while the first weights are on their way
+            context = m, overall, scale, STRIP, epilogue, inputs, outputs, number
+            if partials is not None:
+                take_share(x, weight, (BM, BN, BK), counts, program, share, partials, arrivals, _deliver, *context)
+            else:
+                spans = (lanes(program * size, size), lanes((program + ROWS // BN) * size, size))[:halves]
+                products = decoded_products(x, values, scales, zeros, m, spans, 0, counts[0], GROUP, GROUP_ROWS, BK)
+                _deliver(m, spans[0], products, *context)
 
     linear.__name__ += epilogue.__name__
-    return tile.kernel(linear)
+    quantized.__name__ += epilogue.__name__
+    return tile.kernel(linear), tile.kernel(quantized)
 
 
 class Block:
@@ -114,11 +191,14 @@ class Block:
     """
 
     def __init__(self, epilogue: Any, reads: dict, writes: dict, number: Any = i64, halves: int = 1) -> None:
-        self._kernel = kernel = _kernel(epilogue, halves, [*reads.values()], [*writes.values()], number)
+        kernel, decoding = _kernels(epilogue, halves, [*reads.values()], [*writes.values()], number)
+        self._kernel = kernel
+
+        def after_product(squares: Any, scalar: Any, tensors: tuple) -> tuple:
+            return squares, *_three(tensors[: len(reads)]), *_three(tensors[len(reads) :]), scalar
 
         def block(x, w, squares, scalar, *tensors, TILING, STRIP):
-            bm, bn, bk, options, splits = TILING
-            rest = squares, *_three(tensors[: len(reads)]), *_three(tensors[len(reads) :]), scalar
+            (bm, bn, bk, options, splits), rest = TILING, after_product(squares, scalar, tensors)
             x, w = aligned_operands(x, w, prod(typical(M, halves * N, K)))
             if splits == 1:
                 pinned(kernel, options)(x, w, None, *rest, BM=bm, BN=bn // halves, BK=bk, STRIP=STRIP)
@@ -126,24 +206,50 @@ class Block:
                 shares = partial_products(x, w.T, (M, halves * N), TILING)
                 kernel(None, None, shares, *rest, **_finishing(STRIP))
 
-        # The op checks the arguments, so it is told their names.
-        own = {"x": In[M, K], "w": In[halves * N, K], "squares": In[M, PARTS, f32] | None, "number": number}
-        named = [
-            Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, annotation=a) for name, a in (own | reads | writes).items()
-        ]
-        constants = [Parameter(name, Parameter.KEYWORD_ONLY) for name in ("TILING", "STRIP")]
-        block.__signature__ = Signature(named + constants)
-        self._op = tile.op(block)
+        def quantized_block(x, values, scales, zeros, overall, order, squares, scalar, *tensors, STRIP, **constants):
+            (rows, columns, share, width), rest = constants["PLAN"], after_product(squares, scalar, tensors)
+            weight = values, scales, zeros, overall
+            # Two halves need a whole tile that has 128 channels of each.
+            paired = halves == 1 or (columns == 256 and not share and N % 128 == 0)
+            if M <= rows <= _FUSED_ROWS and paired and columns // halves % STRIP == 0 and K:
+                sharing = (*exchange(M, N, K, constants["PLAN"]), share) if share else (None, None, tile.cdiv(K, width))
+                sizes = {"BM": rows, "BN": columns, "BK": width, "STRIP": STRIP}
+                groups = {name: constants[name] for name in ("GROUP", "GROUP_ROWS")}
+                decoding(matched(x, (M, K), order, constants["HADAMARD"]), *weight, *rest, *sharing, **groups, **sizes)
+            else:
+                # Before its rows are scaled, a product could overflow f16.
+                product = tile.scratch((1, M, halves * N), bf16 if describe("x", x).dtype is bf16 else f32)
+                weight_only(x, *weight, order, None, reshaped(product, (M, halves * N)), **constants)
+                kernel(None, None, product, *rest, **_finishing(STRIP))
+
+        others = {"squares": In[M, PARTS, f32] | None, "number": number, **reads, **writes}
+        self._op = _op(block, {"x": In[M, K], "w": In[halves * N, K], **others}, ("TILING", "STRIP"))
+        weight = {"values": In[halves * N, K], "scales": In[BANDS, GROUPS], "zeros": In[halves * N, GROUPS] | None}
+        weight |= {"overall": In[()] | None, "order": In[K, i32] | None}
+        constants = "GROUP", "GROUP_ROWS", "HADAMARD", "PLAN", "STRIP"
+        self._quantized_op = _op(quantized_block, {"x": In[M, K], **weight, **others}, constants)
 
     def multiply(
         self, x: Any, w: Any, squares: Any, *tensors: Any, number: Any = 0, tiling: Tiling, strip: int
     ) -> None:
-        self._op(x, w, squares, number, *tensors, TILING=tuple(tiling), STRIP=strip)
+        """A quantised `w` has tiles of its own, whatever the `tiling`."""
+        if isinstance(w, Quantized):
+            weight, constants = (w.values, w.scales, w.zeros, w.overall, w.order), constants_for(describe("x", x), w)
+            self._quantized_op(x, *weight, squares, number, *tensors, **constants, STRIP=strip)
+        else:
+            self._op(x, w, squares, number, *tensors, TILING=tuple(tiling), STRIP=strip)
 
     def finish(self, product: Any, squares: Any, reads: tuple, writes: tuple, strip: int) -> None:
         """Runs the epilogue on a product that is in memory."""
         shares = reshaped(product, (1, *product.shape))
         self._kernel(None, None, shares, squares, *_three(reads), *_three(writes), 0, **_finishing(strip))
+
+
+def _op(function: Any, annotations: dict[str, Any], constants: tuple[str, ...]) -> Any:
+    """The op checks the arguments, so it is told their names."""
+    named = [Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, annotation=a) for name, a in annotations.items()]
+    function.__signature__ = Signature(named + [Parameter(name, Parameter.KEYWORD_ONLY) for name in constants])
+    return tile.op(function)
 
 
 def _three(tensors: tuple) -> tuple:
@@ -191,6 +297,11 @@ def checked_operands(x: Any, w: Any) -> tuple[Array, int]:
     if len(shape) != 2 or array.shape[-1:] != shape[1:]:
         raise ArgumentError(f"`x` must be [..., K] and `w` must be [N, K], not {array.shape} and {shape}")
     return array, shape[0]
+
+
+def checked_layer(x: Any, w: Any) -> tuple[Array, int]:
+    """Likewise, where `w` may be quantised."""
+    return (checked_activations(x, w), w.shape[0]) if isinstance(w, Quantized) else checked_operands(x, w)
 
 
 def checked_squares(squares: Any, leading: tuple[int, ...]) -> Array | None:

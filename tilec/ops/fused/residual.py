@@ -7,7 +7,7 @@ from typing import Any
 
 from tilec import tile
 from tilec.ops.flattening import flattened, flattened_out
-from tilec.ops.fused.linear import Block, M, N, checked_operands, choose_tiling, lanes
+from tilec.ops.fused.linear import Block, M, N, checked_layer, choose_tiling, lanes
 from tilec.ops.norms import add_shares
 from tilec.ops.rows import FLOATS, checked, optional, result, results, rows_of
 from tilec.tile import In, Out, f32
@@ -54,7 +54,7 @@ def linear_residual(
     With `norm_weight`, the result is `(total, weighted, squares)`. `weighted` is `total * norm_weight`, and a row of
     `squares` adds up to `mean(total * total) + eps`. Given both, a block works on `rms_norm(total, norm_weight)`.
     """
-    array, columns = checked_operands(x, w)
+    array, columns = checked_layer(x, w)
     leading, rows = array.shape[:-1], prod(array.shape[:-1])
     stream = checked("residual", residual, (*leading, columns), FLOATS)
     if optional("norm_weight", norm_weight, (columns,)):

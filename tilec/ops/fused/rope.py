@@ -8,8 +8,9 @@ from typing import Any
 from tilec import tile
 from tilec.ops import rows
 from tilec.ops.flattening import flattened, flattened_out, reshaped
-from tilec.ops.fused.linear import PARTS, Block, M, checked_operands, checked_squares, choose_tiling, lanes, row_scale
+from tilec.ops.fused.linear import PARTS, Block, M, checked_layer, checked_squares, choose_tiling, lanes, row_scale
 from tilec.ops.rows import FLOATS, checked
+from tilec.ops.weights import Quantized
 from tilec.tile import ArgumentError, In, Out, f32, i32, i64
 
 H, G, P, Q = tile.dims("H G P Q")
@@ -102,7 +103,7 @@ def linear_rope(
     The product's rows are first divided by `sqrt(squares.sum(-1))`. Without `positions`, a row's position is its index
     on the last leading axis of `x`.
     """
-    array, columns = checked_operands(x, w)
+    array, columns = checked_layer(x, w)
     leading, kv_heads = array.shape[:-1], heads if kv_heads is None else kv_heads
     if not all(type(count) is int and count > 0 for count in (heads, kv_heads)):
         raise ArgumentError(f"`heads` and `kv_heads` must be positive ints, not {heads!r} and {kv_heads!r}")
@@ -114,8 +115,9 @@ def linear_rope(
     out = rows.results(out, x, *(array._replace(shape=(*leading, n, size)) for n in (heads, kv_heads, kv_heads)))
     writes, x = tuple(flattened_out(each, 2) for each in out), flattened(x)
     tiling = choose_tiling(x, columns, size)
-    # Where K is split, the epilogue is a second kernel with tiles of another height.
-    in_order = positions is None and (length == prod(leading) or (tiling.splits == 1 and length % tiling.bm == 0))
+    # Where K is split or `w` is quantised, the epilogue's tiles have another height.
+    apart = tiling.splits == 1 and not isinstance(w, Quantized) and length % tiling.bm == 0
+    in_order = positions is None and (length == prod(leading) or apart)
     block, reads = (ROPE_IN_ORDER, (cos, sin)) if in_order else (ROPE, (cos, sin, flattened(positions, 0)))
     block.multiply(x, w, flattened(squares), *reads, *writes, number=length, tiling=tiling, strip=size)
     return out

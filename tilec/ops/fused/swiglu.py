@@ -13,7 +13,7 @@ from tilec.ops.fused.linear import (
     K,
     M,
     N,
-    checked_operands,
+    checked_layer,
     checked_squares,
     choose_tiling,
     square_gradients,
@@ -61,7 +61,7 @@ def linear_swiglu(x: Any, w: Any, *, squares: Any = None, keep: bool = False, ou
 
     With `keep`, the result is a pair whose second array holds both halves, for the backward pass.
     """
-    array, columns = checked_operands(x, w)
+    array, columns = checked_layer(x, w)
     if columns % 2:
         raise ArgumentError(f"`w` holds the gate's rows and then as many of the up projection's, and it has {columns}")
     leading = array.shape[:-1]
