@@ -20,7 +20,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from benchmarks import tables
 from benchmarks.timing import parse_arguments
 from examples.llama.generate import PAGE, decode, prefill
-from examples.llama.model import Layer, QuantizedLayer, causal_attention
+from examples.llama.model import Layer, causal_attention
 from tilec import ops
 from tilec.bench import racing
 from tilec.tuning import clocks
@@ -87,8 +87,8 @@ def weights_of(layer):
     return [ops.dequantize(w) if isinstance(w, ops.Quantized) else w for w in weights]
 
 
-def normalised(residual, x, squares=None):
-    return residual, x if squares is None else x * squares.sum(-1, keepdim=True).rsqrt()
+def normalised(residual, x, squares):
+    return residual, x * squares.sum(-1, keepdim=True).rsqrt()
 
 
 class Entrant(NamedTuple):
@@ -169,27 +169,23 @@ class Row:
 
         return Entrant(run, lambda: self._errors(self.layers[0], run(0)))
 
-    def ours(self, layers=None, deferred=True):
-        """Without `deferred`, the layers take whole norms."""
-        layers, inputs = layers or self.layers, self.deferred if deferred else self.whole
-        positions = None if self.position is None else self.position.repeat(len(inputs[0]), 1)
-        weights = list(layers[0].parameters())
-        grads = [*self.grads, torch.randn_like(self.deferred[2])] if deferred else self.grads
+    def ours(self, layers=None):
+        layers = layers or self.layers
+        positions = None if self.position is None else self.position.repeat(len(self.whole[0]), 1)
+        weights, grads = list(layers[0].parameters()), [*self.grads, torch.randn_like(self.deferred[2])]
 
-        def layer(n, residual, x, squares=None):
-            results = layers[n](residual, x, squares, *self.tables, positions, self.attends[n])
-            return results if deferred else results[:2]
+        def layer(n, residual, x, squares):
+            return layers[n](residual, x, squares, *self.tables, positions, self.attends[n])
 
         def whole(residual, x):
             """As a function of a whole norm, so that its gradients are the plain layer's."""
             squares = self.deferred[2].detach()
-            x = x * squares.sum(-1, keepdim=True).sqrt() if deferred else x
-            return normalised(*layer(0, residual, x.bfloat16(), squares if deferred else None))
+            return normalised(*layer(0, residual, (x * squares.sum(-1, keepdim=True).sqrt()).bfloat16(), squares))
 
         def errors():
             return self._errors(layers[0], self._step(whole, weights, self.whole, self.grads))
 
-        return Entrant(lambda n: self._step(partial(layer, n), weights, inputs, grads), errors)
+        return Entrant(lambda n: self._step(partial(layer, n), weights, self.deferred, grads), errors)
 
     def race(self, makers, rounds, rest):
         """Each entrant's milliseconds and errors. One that fails is reported and left out."""
@@ -236,7 +232,7 @@ def main():
         row = Row(kind, batch, length, layers)
         makers = {PEER: row.peer, "tilec": row.ours}
         if kind == "decode":
-            makers["tilec, 4 bits"] = lambda row=row: row.ours(list(map(QuantizedLayer, layers)), deferred=False)
+            makers["tilec, 4 bits"] = lambda row=row: row.ours(list(map(Layer.quantized, layers)))
         failures += len(makers) - report(label, row.race(makers, arguments.rounds, arguments.rest))
     return int(failures > 0)
 

@@ -35,26 +35,12 @@ class Layer(nn.Module):
         x = ops.linear_swiglu(x, self.gate_up, squares=squares)
         return ops.linear_residual(x, self.down, residual, self.next_norm, eps=self.eps)
 
-
-class QuantizedLayer(nn.Module):
-    """The same with 4-bit weights, for inference. Its norms are whole, so it takes and gives no `squares`."""
-
-    def __init__(self, layer):
-        super().__init__()
-        weights = layer.qkv, layer.output, layer.gate_up, layer.down
-        self.qkv, self.output, self.gate_up, self.down = (ops.quantize(w.detach(), tile.i4) for w in weights)
-        self.mlp_norm, self.next_norm = layer.mlp_norm, layer.next_norm
-        self.heads, self.kv_heads, self.eps = layer.heads, layer.kv_heads, layer.eps
-
-    def forward(self, residual, x, squares, cos, sin, positions, attend):
-        qkv = ops.quantized_matmul(x, self.qkv).unflatten(2, (self.heads + 2 * self.kv_heads, -1))
-        positions = torch.arange(x.shape[1], device=x.device) if positions is None else positions
-        qk, v = ops.rope(qkv[:, :, : -self.kv_heads], cos, sin, positions[..., None]), qkv[:, :, -self.kv_heads :]
-        x = ops.quantized_matmul(attend(*qk.split((self.heads, self.kv_heads), 2), v).flatten(2), self.output)
-        x, residual = ops.rms_norm(x, self.mlp_norm, eps=self.eps, residual=residual)
-        x = ops.quantized_matmul(ops.swiglu(*ops.quantized_matmul(x, self.gate_up).chunk(2, -1)), self.down)
-        x, residual = ops.rms_norm(x, self.next_norm, eps=self.eps, residual=residual)
-        return residual, x, None
+    def quantized(self):
+        """The same with 4-bit weights, for inference."""
+        weights = self.qkv, self.output, self.gate_up, self.down
+        qkv, output, gate_up, down = (ops.quantize(w.detach(), tile.i4) for w in weights)
+        sizes = {"heads": self.heads, "kv_heads": self.kv_heads, "eps": self.eps}
+        return Layer(qkv, output, self.mlp_norm, gate_up, down, self.next_norm, **sizes)
 
 
 def stacked(*linears):
@@ -113,7 +99,7 @@ class Llama(nn.Module):
     def quantize(self):
         if self.head.dtype not in (torch.float16, torch.bfloat16):
             raise ValueError(f"4-bit weights need a model in float16 or bfloat16, not {self.head.dtype}")
-        self.layers = nn.ModuleList(map(QuantizedLayer, self.layers))
+        self.layers = nn.ModuleList(map(Layer.quantized, self.layers))
         return self
 
     def forward(self, tokens, positions=None, attends=None):
