@@ -102,6 +102,30 @@ def test_a_modifier_sees_scaled_scores_and_positions(run, rng):
     assert_matches(got, reference(q, k, v, modify=modify))
 
 
+def hiding_with(low):
+    @tile.func
+    def hide(scores, batch, head, query, key):
+        return tile.where(key >= 150, scores, low)
+
+    return hide
+
+
+@pytest.mark.parametrize("low", [-1e10, float(np.finfo(np.float32).min)])
+def test_a_modifier_may_hide_whole_tiles_with_a_finite_number(run, rng, low):
+    q, k, v = inputs(rng, 1, 1, 1, 20, 200, 64, 64, np.float16)
+    got = call(run, ops.attention, q, k, v, modify=hiding_with(low), return_lse=True)
+    assert_matches(got, reference(q, k[:, :, 150:], v[:, :, 150:]))
+
+
+@pytest.mark.parametrize("scale", [0.25, long(-0.25)])
+def test_equal_scores_keep_equal_weights_over_many_steps(scale):
+    q, k, v = np.zeros((3, 1, 1, 2048, 16), np.float32)
+    q = q[:, :, :8]
+    q[..., 0], k[..., 0], v[..., 0] = np.arange(40, 48), 40, np.linspace(-1, 3, 2048)
+    with tile.simulate("gfx942"):  # its code has the fused multiply-adds that ptxas makes of NVIDIA's
+        assert_close(ops.attention(q, k, v, scale=scale), reference(q, k, v, scale=scale)[0], 1e-5)
+
+
 @pytest.mark.long
 def test_thirds_of_a_fused_projection_into_a_transposed_out(run, rng):
     q, k, v = normal(rng, (2, 70, 3, 2, 64)).transpose(2, 0, 3, 1, 4)

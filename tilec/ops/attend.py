@@ -30,12 +30,12 @@ def attend(
 ):
     """The result and log-denominator of the queries `m`, over the keys `start:stop` of one head.
 
-    `shift` takes a query's index to its position. `weigh` sees weights that are `2 ** lift` times too large.
+    `shift` takes a query's index to its position. `weigh` sees weights that are `2 ** lift` times too large, and a
+    `lift` needs `POSITIVE` and no `modify`.
     """
     (start, stop, shift), (causal, window, squash, squeeze, factor, gain), rows = bounds, rules, queries.shape[0]
     # A positive factor keeps the largest score the largest, so it can wait for the exponential's multiply-add.
     late = (POSITIVE or squash is not None) and modify is None
-    c = gain if late else LOG2_E
     top, total, acc = tile.full(rows, -inf, f32), tile.zeros(rows, f32), tile.zeros((rows, value_head), f32)
     low, high = keys_seen(m.start + shift, m.stop + shift, start, stop, causal, window)
     for n in tile.tiles(low if window is None else start + (low - start) // KEY_RUN * KEY_RUN, high, BN):
@@ -48,14 +48,18 @@ def attend(
             s = modify(s, *head, m.index[:, None], n.index[None, :])
         if causal or window is not None:
             s = tile.where(visible(n.index[None, :], m.index[:, None] + shift, causal, window), s, -inf)
-        new = tile.maximum(top, s.max(1))
-        base = tile.where(new == -inf, 0.0, new * c)
-        p, keep = tile.exp2(s * c - (base - lift if lift else base)[:, None]), tile.exp2(top * c - base)
+        # `top` is kept scaled: in a multiply-add it would differ from an equal `base`, and every step would drift.
+        new = tile.maximum(top, s.max(1) * gain if late else s.max(1))
+        base = tile.where(new == -inf, 0.0, new)
+        if late:
+            p, keep = tile.exp2(s * gain - (base - lift if lift else base)[:, None]), tile.exp2(top - base)
+        else:  # the difference comes first, since `modify` may hide keys with a huge finite number
+            p, keep = tile.exp2((s - base[:, None]) * LOG2_E), tile.exp2((top - base) * LOG2_E)
         top, total = new, total * keep + p.sum(1)
         acc = acc * keep[:, None] + weigh(p, v, n)
-    return acc / tile.where(total == 0, 1.0, total)[:, None], (
-        top * c + tile.log2(total * 2.0**-lift if lift else total)
-    ) * LN_2
+    result = acc / tile.where(total == 0, 1.0, total)[:, None]
+    log_total = tile.log2(total * 2.0**-lift if lift else total)
+    return result, (top + log_total) * LN_2 if late else top + log_total * LN_2
 
 
 @tile.kernel
