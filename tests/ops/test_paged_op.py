@@ -213,6 +213,15 @@ def test_append_writes_only_its_tokens(run, rng, kind, error):
         assert np.isnan(got[~written]).all()
 
 
+@pytest.mark.parametrize("stored, error", [(float8_e5m2, 1 / 8), long(float8_e4m3fn, 1 / 16)])
+def test_small_tokens_survive_scales_of_f16(run, rng, stored, error):
+    new = (normal(rng, (2, 1, 16, 1, 32), np.float32) * 0.5 ** np.arange(2, 18)[:, None, None]).astype(bfloat16)
+    k, v = (Cache(poisoned((1, 16, 1, 32), stored), poisoned((1, 16, 1), np.float16)) for _ in new)
+    call(run, append_kv, *new, k.codes, v.codes, np.int32([[0]]), np.int32([16]), k_scale=k.scale, v_scale=v.scale)
+    for cache, tokens in zip((k, v), wide(new)):
+        assert (abs(cache.values() - tokens) <= error * abs(tokens).max(3, keepdims=True)).all()
+
+
 def test_four_bits_round_to_the_nearest_code(run):
     row = np.array([16, -16.0 + 1, 2.9, -3.1, 0, 1.1, 13, -7.2], np.float32)
     new, scales = np.stack([row, -row]).reshape(2, 1, 1, 1, 8), poisoned((2, 1, 1, 1))

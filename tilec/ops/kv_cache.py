@@ -7,13 +7,14 @@ from typing import Any
 from tilec import tile
 from tilec.ops.rows import FLOATS, checked
 from tilec.runtime.arrays import Array
-from tilec.tile import ArgumentError, In, Out, e4m3, e4m3fnuz, e5m2, e5m2fnuz, f32, i4, i8, i32, i64, u4, u8
+from tilec.tile import ArgumentError, In, Out, e4m3, e4m3fnuz, e5m2, e5m2fnuz, f16, f32, i4, i8, i32, i64, u4, u8
 
 B, T, HK, PAGES, W = tile.dims("B T HK PAGES W")
 D, DV, PAGE, K_ROW, V_ROW = tile.dims("D DV PAGE K_ROW V_ROW", static=True)
 FP8 = (e4m3, e5m2, e4m3fnuz, e5m2fnuz)
 LARGEST_HEAD = 256
 MOST_TOKENS = 2**30  # that a row of the page table can place
+_LEAST_NORMAL_F16 = 2.0**-14
 
 
 @tile.func
@@ -32,7 +33,9 @@ def _own_scales(x, cache, dtype):
     if cache.dtype is u8:
         high, low = x.max(1), x.min(1)
         return (tile.where(high > -low, high, low) / -8).to(dtype)
-    return (abs(x).max(1) / cache.dtype.max).to(dtype)
+    scale = abs(x).max(1) / cache.dtype.max
+    # A subnormal scale would round to zero, or so far down that the codes saturate. FP8 has the range for a larger one.
+    return (tile.maximum(scale, _LEAST_NORMAL_F16) if dtype is f16 else scale).to(dtype)
 
 
 @tile.func
