@@ -12,7 +12,7 @@ from tilec.ops.chips import target_of, typical
 from tilec.ops.products import pinned
 from tilec.ops.rows import FLOATS, checked, optional
 from tilec.ops.tilings import PROCESSORS, Tiling, Work, microseconds, table, tilings
-from tilec.ops.weight_only import TILES, check_groups, decoded_product, finish, match_columns, tile_limits, wave_time
+from tilec.ops.weight_only import TILES, check_groups, decoded_product, finish, matched, tile_limits, wave_time
 from tilec.ops.weights import Quantized
 from tilec.runtime.arrays import Array
 from tilec.runtime.frameworks import allocate
@@ -115,9 +115,7 @@ def narrow_experts(
     HADAMARD,
     TILE,
 ):
-    if order is not None or HADAMARD is not None:
-        x, given = tile.scratch((R, K), x.dtype), x
-        match_columns(given, order, x, HADAMARD=HADAMARD)
+    x = matched(x, (R, K), order, HADAMARD)
     constants = {"GROUP": GROUP, "GROUP_ROWS": GROUP_ROWS, **dict(zip(("BM", "BN", "BK"), TILE))}
     _narrow(x, values, scales, zeros, overall, bias, _settled(offsets, R, y), y, **constants)
 
