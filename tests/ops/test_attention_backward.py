@@ -5,16 +5,12 @@ import pytest
 from ml_dtypes import bfloat16
 from ops.attention_formulas import gradients, inputs, reference
 from ops.calls import call
-from support import assert_close, assert_same, normal, poisoned
+from support import assert_close, assert_same, long, normal, poisoned
 
 from tilec import tile
 from tilec.ops import attend_backward, attention_backward
 
 pytestmark = pytest.mark.usefixtures("five_products")
-
-
-def long(*values):
-    return pytest.param(*values, marks=pytest.mark.long)
 
 
 def given(rng, q, k, v, **options):

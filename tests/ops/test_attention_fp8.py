@@ -5,14 +5,10 @@ import pytest
 from ml_dtypes import bfloat16, float8_e4m3fn
 from ops.attention_formulas import inputs, reference
 from ops.calls import call
-from support import wide
+from support import long, wide
 
 from tilec import tile
 from tilec.ops import fp8_attention
-
-
-def long(*values):
-    return pytest.param(*values, marks=pytest.mark.long)
 
 
 @pytest.mark.parametrize(

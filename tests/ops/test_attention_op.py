@@ -5,13 +5,9 @@ import pytest
 from ml_dtypes import bfloat16
 from ops.attention_formulas import inputs, reference
 from ops.calls import call
-from support import assert_close, normal, poisoned
+from support import assert_close, long, normal, poisoned
 
 from tilec import ops, tile
-
-
-def long(*values):
-    return pytest.param(*values, marks=pytest.mark.long)
 
 
 def assert_matches(got, expected):

@@ -5,7 +5,7 @@ import pytest
 from ml_dtypes import bfloat16
 from ops.attention_formulas import gradients, reference
 from ops.calls import call
-from support import assert_close, normal
+from support import assert_close, long, normal
 
 from tilec import tile
 from tilec.ops import varlen_attention, varlen_attention_backward
@@ -14,10 +14,6 @@ pytestmark = pytest.mark.usefixtures("five_products")
 
 # Sequences with no queries, no keys, more queries than keys and several tiles. Some tokens are in none.
 Q_OFFSETS, K_OFFSETS = np.int32([[2, 9, 9, 14, 44, 185], [1, 21, 24, 24, 31, 170]])
-
-
-def long(*values):
-    return pytest.param(*values, marks=pytest.mark.long)
 
 
 def packed(rng, offsets, heads, head, dtype):

@@ -8,17 +8,13 @@ import numpy as np
 import pytest
 from ml_dtypes import bfloat16
 from ops.calls import call
-from support import assert_close, assert_same, normal, poisoned, small_ints, wide
+from support import assert_close, assert_same, long, normal, poisoned, small_ints, wide
 
 from tilec import ops, tile
 from tilec.ops.grouped import dense_experts, grouped_matmul, grouped_outer, narrow_experts
 from tilec.ops.routing import combine, dispatch, route
 from tilec.ops.tilings import table
 from tilec.ops.weight_only import TILES
-
-
-def long(*values):
-    return pytest.param(*values, marks=pytest.mark.long)
 
 
 def spans(offsets, rows):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from ml_dtypes import bfloat16
 from ops.calls import assert_rounded, call
-from support import assert_close, assert_same, normal, poisoned, small_ints, wide
+from support import assert_close, assert_same, long, normal, poisoned, small_ints, wide
 
 from tilec import ops, tile
 from tilec.ops import (
@@ -23,10 +23,6 @@ from tilec.ops.tilings import Tiling
 
 F16, F32 = np.float16, np.float32
 LARGE, SPLIT = Tiling(128, 256, 64), Tiling(16, 128, 64, splits=2)
-
-
-def long(*values):
-    return pytest.param(*values, marks=pytest.mark.long)
 
 
 @pytest.fixture

@@ -4,13 +4,9 @@ import numpy as np
 import pytest
 from ml_dtypes import bfloat16
 from ops.calls import call
-from support import assert_close, assert_same, normal, poisoned, small_ints, wide
+from support import assert_close, assert_same, long, normal, poisoned, small_ints, wide
 
 from tilec import ops, tile
-
-
-def long(*values):
-    return pytest.param(*values, marks=pytest.mark.long)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from ml_dtypes import bfloat16, float8_e4m3fn, float8_e5m2
 from ops.calls import call
-from support import assert_close, assert_same, normal, poisoned, softmax_attention, wide
+from support import assert_close, assert_same, long, normal, poisoned, softmax_attention, wide
 
 from tilec import tile
 from tilec.ops import paged
@@ -21,10 +21,6 @@ KINDS = {
     "fp8 by token": (float8_e4m3fn, "token"),
     "4 bits": (np.uint8, "token"),
 }
-
-
-def long(*values):
-    return pytest.param(*values, marks=pytest.mark.long)
 
 
 @dataclass

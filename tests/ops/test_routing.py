@@ -4,15 +4,11 @@ import numpy as np
 import pytest
 from ml_dtypes import bfloat16
 from ops.calls import assert_rounded, call
-from support import assert_close, assert_same, normal, small_ints, wide
+from support import assert_close, assert_same, long, normal, small_ints, wide
 
 from tilec import tile
 from tilec.ops import routing
 from tilec.ops.routing import combine, combine_backward, dispatch, route, route_backward, sort_by_expert
-
-
-def long(*values):
-    return pytest.param(*values, marks=pytest.mark.long)
 
 
 def sorted_pairs(experts, count):

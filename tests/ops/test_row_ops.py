@@ -7,15 +7,11 @@ import pytest
 from ml_dtypes import bfloat16
 from ops import formulas
 from ops.calls import assert_rounded, call
-from support import assert_same, normal, poisoned, wide
+from support import assert_same, long, normal, poisoned, wide
 
 from tilec import ops, tile
 
 f16, f32 = np.float16, np.float32
-
-
-def long(*values):
-    return pytest.param(*values, marks=pytest.mark.long)
 
 
 shapes = pytest.mark.parametrize(

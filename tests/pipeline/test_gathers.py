@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from ml_dtypes import bfloat16, float8_e4m3fn
-from support import assert_same, poisoned, small_ints, wide
+from support import assert_same, long, poisoned, small_ints, wide
 
 from tilec import tile
 from tilec.ops.paged import paged_decode
@@ -11,10 +11,6 @@ from tilec.tile import In, Out, f16, f32, i4, i32, u4, u8
 
 N, P, W = tile.dims("N P W")
 D, PAGE, ROW = tile.dims("D PAGE ROW", static=True)
-
-
-def long(*values):
-    return pytest.param(*values, marks=pytest.mark.long)
 
 
 def explained(kernel, *arguments, **constants):

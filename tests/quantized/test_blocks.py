@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from ml_dtypes import bfloat16
 from ops.test_linear_blocks import angles, rope, scaled, swiglu
-from support import assert_close, normal, poisoned, wide
+from support import assert_close, long, normal, poisoned, wide
 
 from tilec import ops, tile
 from tilec.ops import weight_only
@@ -16,10 +16,6 @@ TOLERANCE = {bfloat16: 1e-2, F16: 2e-3}  # those of `quantized_matmul`
 SHARED, WHOLE, WIDE, TALL = Plan(16, 128, 2), Plan(8, 128), Plan(16, 256, 0, 256), Plan(128, 128)
 I4, ROTATED, NVFP4 = (tile.i4, {}), ("mxfp4", {"hadamard": 32}), ("nvfp4", {})
 BY_ROW = tile.u3, {"group_size": None}
-
-
-def long(*values):
-    return pytest.param(*values, marks=pytest.mark.long)
 
 
 @pytest.fixture
