@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from pipeline.kernels import texts
-from support import assert_same, poisoned, small_ints, wide
+from support import assert_same, long, poisoned, small_ints, wide
 
 from tilec import tile
 from tilec.tile import In, Out, bf16, f32
@@ -61,6 +61,23 @@ def test_scales_of_any_strides_come_with_their_8_bit_tiles(run, rng, bm, bn, k):
     left, right = (np.repeat(each, 64, 1)[:, :k] for each in (rows * steps[::2], columns.T))
     assert_same(arguments[-1], (wide(x) * left) @ (wide(w) * right).T + steps[2::2].sum())
     assert "ld.global" not in scaled.compile(*arguments, target="sm_90a", BM=bm, BN=bn).asm
+
+
+@pytest.mark.parametrize("bm, bn, k", [(128, 64, 400), long(64, 8, 16), long(192, 72, 128), long(256, 32, 704)])
+def test_aligned_neighbouring_scales_come_by_the_engine(run, rng, bm, bn, k):
+    """The tensors end inside the last tiles, and NaN follows them."""
+    m, n, groups = 2 * bm + 3, bn + 5, -(-k // 64)
+    x, w = (rng.integers(-4, 4, (size, k), np.int8) for size in (m, n))
+    rows, columns = poisoned((groups, m + 1))[:, :m].T, poisoned((groups, n + 3))[:, :n]
+    for scales in (rows, columns):
+        scales[:] = small_ints(rng, scales.shape, np.float32)
+    steps = small_ints(rng, groups, np.float32)
+    arguments = x, w, rows, columns, steps, poisoned((m, n))
+    run(scaled, *arguments, BM=bm, BN=bn)
+    left, right = (np.repeat(each, 64, 1)[:, :k] for each in (rows * steps, columns.T))
+    assert_same(arguments[-1], (wide(x) * left) @ (wide(w) * right).T + steps[1:].sum())
+    loads = texts(scaled.compile(*arguments, target="sm_90a", BM=bm, BN=bn), "load")
+    assert all(each in loads for each in ("rows comes by TMA", "columns comes by TMA", "steps comes by cp.async"))
 
 
 def test_scales_may_be_combined_before_the_product(run, rng):

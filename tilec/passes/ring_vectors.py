@@ -48,11 +48,7 @@ def carry_vectors(block: Block, facts: Facts, used_by: dict[Value, list[Op]]) ->
     for load in [op for op in block.ops if isinstance(op, Load) and _suits_engine(op, facts)]:
         use = next((op for op in block.ops if load.result in inputs(op)), None)
         if use and _becomes_row(load.result, used_by) and (put := _slot_for(block, load, use)):
-            runs = tuple(None if run is None else 1 for run in load.runs)
-            copy = Copy(
-                _add_field(block, put, load), tensor=load.tensor, starts=load.starts, runs=runs, steps=load.steps,
-                shape=(1, *load.shape), lives=(None, None),
-            )  # fmt: skip
+            copy = _by_engine(_add_field(block, put, load), load)
             _join(block, put, load, copy, _address(block.ops[block.ops.index(put) :], load.starts) or [], use)
 
 
@@ -75,16 +71,30 @@ def carry_scales(block: Block, facts: Facts, unknown: set[Value]) -> None:
     ring, put = gets[0].ring.producer, next(op for op in block.ops if isinstance(op, PutEnter))
     assert isinstance(ring, Ring)
     loads = [op for op in block.ops if isinstance(op, Load) and _is_scale(op) and unknown.isdisjoint(op.operands)]
+    by_engine = False
     for load in loads[:_MOST_SCALES] if ring.lockstep else ():
         address = _address(block.ops[block.ops.index(put) :], [*load.starts, *filter(None, load.lives)])
         if address is not None and (use := _wait_for_slot(block, load, put)):
-            copy = Gather(
-                _add_field(block, put, load), row=_same_row(load), engine="lanes", tensor=load.tensor,
-                starts=load.starts, runs=load.runs, steps=load.steps, shape=load.shape or (1,),
-                lives=load.lives or (None,),
-            )  # fmt: skip
-            _join(block, put, load, copy, address, use)
-            ring.unfenced = True
+            field, suits = _add_field(block, put, load), _suits_engine(load, facts)
+            _join(block, put, load, _by_engine(field, load) if suits else _by_lanes(field, load), address, use)
+            by_engine |= suits
+            ring.unfenced = not by_engine
+
+
+def _by_engine(field: Value, load: Load) -> Copy:
+    runs = tuple(None if run is None else 1 for run in load.runs)
+    return Copy(
+        field, tensor=load.tensor, starts=load.starts, runs=runs, steps=load.steps, shape=(1, *load.shape),
+        lives=(None, None),
+    )  # fmt: skip
+
+
+def _by_lanes(field: Value, load: Load) -> Gather:
+    """Takes any strides, but costs a loop of block-scaled products 3% more than the engine does."""
+    return Gather(
+        field, row=_same_row(load), engine="lanes", tensor=load.tensor, starts=load.starts, runs=load.runs,
+        steps=load.steps, shape=load.shape or (1,), lives=load.lives or (None,),
+    )  # fmt: skip
 
 
 def _is_scale(load: Load) -> bool:
