@@ -232,12 +232,18 @@ def choose_plan(q: Array, caches: tuple[Array, Array]) -> Plan:
         return Plan(32 if q.dtype is f32 or head > 128 else 64, 2)
     row = max(each.shape[3] * each.dtype.bytes for each in caches)
     tokens, heads, kv_heads = typical(*q.shape[1:3], caches[0].shape[2])
-    if head == 128 and row <= 128 and tokens * heads <= 8 * kv_heads:  # the fastest on an H100, for FP8 and 4 bits
-        if row == 128:
-            return Plan(256, 1)
-        if caches[0].shape[1] <= 16:  # then the producer has most to do, and a third block brings another
+    if head == 128 and tokens * heads <= 8 * kv_heads:  # the fastest on an H100
+        if row in (128, 256):
+            return Plan(256 if row == 128 else 128, 1)
+        if row < 128 and caches[0].shape[1] <= 16:  # the producer has most to do, and a third block brings another
             return Plan(128, 3, 4)
     return Plan(128 if row <= 128 and head <= 128 else 64, 2 if row <= 256 else 1)
+
+
+def _processors_used(processors: int, plan: Plan) -> int:
+    """A power of two of programs, if that idles few processors, so that the usual batches have fewer merges."""
+    power = 1 << (processors * plan.blocks).bit_length() - 1
+    return power // plan.blocks if 16 * processors * plan.blocks <= 17 * power else processors
 
 
 def paged_attention(
@@ -275,12 +281,13 @@ def paged_attention(
     out = allocate(q, shape, queries.dtype) if out is None else out
     checked("out", out, shape, FLOATS)
     if all(shape):
+        plan = choose_plan(queries, (keys, values))
         paged_decode(
             *(q, k_cache, v_cache, page_table, lengths, k_overall, v_overall, k_scale, v_scale, out),
             head**-0.5 if scale is None else scale,
             window=window if window is not None and window < MOST_TOKENS else None,
             soft_cap=soft_cap,
-            PLAN=tuple(choose_plan(queries, (keys, values))),
-            PROCESSORS=processors_of(queries),
+            PLAN=tuple(plan),
+            PROCESSORS=_processors_used(processors_of(queries), plan),
         )
     return out
